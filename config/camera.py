@@ -1,5 +1,6 @@
 """A camera: what it sees, and where its pictures or its messages come from."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from config.shapes import Area, Point
 MOST_PAIRS = 200
 MOST_TILES = 8  # along each side
 LONGEST_INTERVAL = 300  # s
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")  # of a model on the Hugging Face hub
 
 Size = tuple[Annotated[int, Field(gt=0, le=100_000)], Annotated[int, Field(gt=0, le=100_000)]]  # width, height
 Format = Literal["frigate", "deepstream", "axis", "onvif", "scenescape", "meraki", "xovis", "count", "turnstile"]

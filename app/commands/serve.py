@@ -51,7 +51,7 @@ def serve(
 
     from app.server.running import run
 
-    run(loaded, settings)
+    run(loaded, settings, venue.absolute())
     if any(thread.name.startswith(("compile", "member")) for thread in threading.enumerate()):
         # All is saved and closed. Compiled code cannot be interrupted, and tearing Python down under it can crash.
         sys.stderr.flush()

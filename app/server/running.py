@@ -6,6 +6,7 @@ import logging
 import signal
 import socket
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import uvicorn
 
@@ -41,7 +42,7 @@ log = logging.getLogger(__name__)
 MOST_CONNECTIONS = 900  # under the usual limit of 1,024 open files
 
 
-def run(venue: Venue, settings: Settings) -> None:
+def run(venue: Venue, settings: Settings, path: Path | None = None) -> None:
     """Serve until SIGTERM or SIGINT."""
     address = None if settings.broker is None else BrokerAddress.parse(settings.broker.get_secret_value())
     _check(Wiring(settings.rehearsal, outside_broker=address is not None))
@@ -58,7 +59,7 @@ def run(venue: Venue, settings: Settings) -> None:
             address = stack.enter_context(closing(EmbeddedBroker(mqtt, settings.data, topics))).address
         assert address is not None
         config = uvicorn.Config(
-            application(_start(stack, venue, settings, wiring, address, access)),
+            application(_start(stack, venue, settings, wiring, address, access, path)),
             log_config=None,
             access_log=False,  # a sign-in link would end up in it
             server_header=False,
@@ -78,7 +79,13 @@ def run(venue: Venue, settings: Settings) -> None:
 
 
 def _start(
-    stack: ExitStack, venue: Venue, settings: Settings, wiring: Wiring, address: BrokerAddress, access: Access
+    stack: ExitStack,
+    venue: Venue,
+    settings: Settings,
+    wiring: Wiring,
+    address: BrokerAddress,
+    access: Access,
+    path: Path | None,
 ) -> Parts:
     if not venue.cameras:
         log.warning("The venue has no cameras, so nothing will be seen")
@@ -102,7 +109,9 @@ def _start(
         videos = VideoSources(venue.floor, cameras, intake.frames.take, scene.explain)
         videos.start()
         stack.callback(videos.stop)
-    return Parts(venue, access, desk, intake, metrics, quick.checks, slow.accuracy, slow.what_if, settings, archive)
+    return Parts(
+        settings, access, metrics, quick.checks, path, venue, desk, intake, slow.accuracy, slow.what_if, archive
+    )
 
 
 def _wiring(settings: Settings, mqtt: socket.socket | None, claim: Claim) -> Wiring:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Query
@@ -21,26 +22,50 @@ from control.states import States
 
 
 @dataclass(frozen=True)
-class Parts:
-    venue: Venue
+class Basics:
+    """What a server has even before it has a venue."""
+
+    settings: Settings
     access: Access
-    desk: Desk
-    intake: Intake
     metrics: Metrics
     checks: Callable[[], dict[str, bool]]
+    venue_path: Path | None  # the file may not be there yet; the demo has none
+
+    def note(self, kind: str, /, **data: Any) -> None:
+        """Journal something that a person did, of which the controller knows nothing. A journal is a venue's."""
+
+
+@dataclass(frozen=True)
+class Parts(Basics):
+    venue: Venue
+    desk: Desk
+    intake: Intake
     accuracy: Callable[[], Any]
     what_if: Callable[[States, bool], dict[str, Any] | None]
-    settings: Settings
     archive: Archive
 
     def note(self, kind: str, /, **data: Any) -> None:
-        """Journal something that a person did, of which the controller knows nothing."""
         self.desk.journal.write([Entry(self.desk.clock.now().wall, kind, data)], None)
 
 
-async def _parts(connection: HTTPConnection) -> Parts:
-    parts: Parts = connection.app.state.parts
-    return parts
+async def _basics(connection: HTTPConnection) -> Basics:
+    basics: Basics = connection.app.state.parts
+    return basics
+
+
+AnyServer = Annotated[Basics, Depends(_basics)]
+
+
+async def _parts(server: AnyServer) -> Parts:
+    if not isinstance(server, Parts):
+        raise HTTPException(503, "the server has no venue yet: an admin draws one in the editor")
+    return server
+
+
+async def _venue_path(server: AnyServer) -> Path:
+    if server.venue_path is None:
+        raise HTTPException(409, "the demo's venue cannot be edited: run `crowdward serve` for one of your own")
+    return server.venue_path
 
 
 async def _caller(connection: HTTPConnection) -> Identity:
@@ -49,6 +74,7 @@ async def _caller(connection: HTTPConnection) -> Identity:
 
 
 Server = Annotated[Parts, Depends(_parts)]
+VenuePath = Annotated[Path, Depends(_venue_path)]
 Caller = Annotated[Identity, Depends(_caller)]
 
 

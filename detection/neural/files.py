@@ -1,14 +1,13 @@
 """Finding a network's files: a file, a folder, or a name on the Hugging Face hub."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from config.camera import HUB_NAME
 from config.errors import InputError
 
-HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 USUAL = ("onnx/model.onnx", "model.onnx")
 NOTES = ("config.json", "preprocessor_config.json")
 

@@ -1,0 +1,120 @@
+"""A venue as a document: the file's own mapping as JSON, which may be shown over HTTP and may come back that way."""
+
+import copy
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+from typing import Any
+
+from config.camera import HUB_NAME
+from config.errors import InputError
+
+Document = dict[str, Any]
+
+MEDIA = "media"  # the folder of uploads, beside the venue file
+MASK = "********"
+STREAM = re.compile(r"(rtsps?|rtmps?|https?|srt|rtp|udp|tcp)://", re.IGNORECASE)  # FFmpeg's other schemes read files
+# A password is rarely escaped, so it runs to the last @. Some cameras take theirs as a parameter, even in the path.
+SECRET = re.compile(
+    r"(?P<name>://[^/:]*:)(?P<login>.+)(?=@)|(?P<key>[\w-]*(?:pass|pwd|token|key|secret|auth)[a-z-]*=)(?P<value>[^&;]+)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def confine(document: Document, current: Document | None, venue_path: Path) -> None:
+    """Refuse a document that names a file or device, unless that is in `media/` or `current` names it already."""
+    folder = venue_path.absolute().parent
+    named = [value for _, value in _named(current or {}, folder)]
+    for place, value in _named(document, folder):
+        if value not in named and not (isinstance(value, str) and _is_uploaded(value, folder)):
+            raise InputError(
+                f"{place} may be a stream's address or an upload in {MEDIA}/. "
+                "Any other file or device of the server has to be written into the venue file there"
+            )
+
+
+def masked(document: Document) -> Document:
+    """With the passwords in cameras' addresses hidden."""
+    document = copy.deepcopy(document)
+    for _, camera, key in _sources(document):
+        camera[key] = SECRET.sub(lambda found: (found["name"] or found["key"]) + MASK, camera[key])
+    return document
+
+
+def unmasked(document: Document, current: Document | None) -> Document:
+    """With each mask put back as the password that `current` has for that host, so that no other host is sent it."""
+    document = copy.deepcopy(document)
+    stored = [(name, camera[key]) for name, camera, key in _sources(current or {})]
+    for name, camera, key in _sources(document):
+        address = camera[key]
+        secrets = _secrets(address)
+        for _, known in sorted(stored, key=lambda each: each[0] != name):
+            if _host(known) == _host(address):
+                secrets |= {word: value for word, value in _secrets(known).items() if secrets.get(word) == MASK}
+        if MASK in secrets.values():
+            raise InputError(f'camera "{name}" has a new address or user, so its password has to be typed again')
+        camera[key] = _filled(address, secrets)
+    return document
+
+
+def _secrets(address: str) -> dict[str, str]:
+    return {found["name"] or found["key"]: found["login"] or found["value"] for found in SECRET.finditer(address)}
+
+
+def _filled(address: str, secrets: dict[str, str]) -> str:
+    def fill(found: re.Match[str]) -> str:
+        word = found["name"] or found["key"]
+        return word + secrets[word] if found[0] == word + MASK else found[0]
+
+    return SECRET.sub(fill, address)
+
+
+def _host(address: str) -> str:
+    """With the scheme, the user and the port."""
+    scheme, _, rest = SECRET.sub(lambda found: found["name"] or found["key"], address).partition("://")
+    return f"{scheme}://{re.split('[/?#]', rest)[0]}"
+
+
+def _sources(document: Document) -> Iterator[tuple[str, Document, str]]:
+    """Each camera that has an address: its id, its mapping, and the key of the address in that."""
+    for name, camera in _cameras(document):
+        for key, source in camera.items():
+            if key.lower() == "source" and isinstance(source, str) and "://" in source:
+                yield name, camera, key
+
+
+def _named(document: Document, folder: Path) -> Iterator[tuple[str, Any]]:
+    """Whatever the document would have the server open on its own machine, and where it says so."""
+    for name, camera in _cameras(document):
+        for source in _values(camera, "source"):
+            if not (isinstance(source, str) and STREAM.match(source)):
+                yield f'the source of camera "{name}"', source
+        for detector in _values(camera, "detector"):
+            is_onnx = all(str(kind).lower() == "onnx" for kind in _values(detector, "kind"))
+            for model in map(str, _values(detector, "model")):
+                is_here = os.path.lexists(folder / model) or os.path.lexists(model)
+                on_hub = is_onnx and HUB_NAME.fullmatch(model) and not is_here
+                files = [PurePath(str(file)) for file in _values(detector, "file")]
+                paths = [str(model / file) for file in files if file.is_absolute() or ".." in file.parts]
+                for path in paths if on_hub else [model, *paths]:
+                    yield f'the model of camera "{name}"', path
+
+
+def _cameras(document: Document) -> Iterator[tuple[str, Document]]:
+    for cameras in _values(document, "cameras"):
+        for number, camera in enumerate(cameras if isinstance(cameras, list) else (), 1):
+            if isinstance(camera, dict):
+                yield str(next(_values(camera, "id"), number))[:100], camera
+
+
+def _values(mapping: Any, key: str) -> Iterator[Any]:
+    """Keys may be in any letter case, and the document has not been checked yet."""
+    items = mapping.items() if isinstance(mapping, dict) else ()
+    return (value for name, value in items if name.lower() == key and value is not None)
+
+
+def _is_uploaded(path: str, folder: Path) -> bool:
+    if "://" in path or not path.isprintable():
+        return False
+    return Path(os.path.realpath(folder / path)).is_relative_to(os.path.realpath(folder / MEDIA))
