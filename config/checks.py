@@ -6,7 +6,7 @@ import shapely
 
 from config.places import ELSEWHERE
 from config.shapes import polygons
-from config.venue import Venue
+from config.venue import SLIVER, Venue
 
 Fault = tuple[tuple[str | int, ...], str]  # the path to the item in the file, and what is wrong with it
 
@@ -14,7 +14,7 @@ LONGEST_SIDE = 3000.0  # m
 LARGEST_PLAN = 1e6  # m2, of the box round the floor
 MOST_VERTICES = 200_000
 NARROWEST = 0.34  # m: the least gap that the simulation is sure to walk through, at any angle
-LISTS = ("exits", "attractions", "entrances", "zones", "gates", "signs", "cameras", "timetable")
+LISTS = ("stairs", "exits", "attractions", "entrances", "zones", "gates", "signs", "cameras", "timetable")
 
 
 def faults(venue: Venue) -> list[Fault]:
@@ -71,12 +71,19 @@ def _references(venue: Venue) -> Iterator[Fault]:
 
 
 def _placement(venue: Venue) -> Iterator[Fault]:
-    for name in ("exits", "attractions", "entrances", "zones", "signs", "cameras"):
+    for name in ("stairs", "exits", "attractions", "entrances", "zones", "signs", "cameras"):
         for index, item in enumerate(getattr(venue, name)):
             area = item.view if name == "cameras" else item.area
             if not venue.floor.intersects(area) or venue.floor.touches(area):
                 covered = (area & venue.walkable).area > 0
                 yield (name, index), "lies inside an obstacle" if covered else "lies outside the walkable area"
+    flights = shapely.STRtree([flight.area for flight in venue.stairs])
+    for index, flight in enumerate(venue.stairs):
+        for other in flights.query(flight.area):
+            if other < index and (flight.area & venue.stairs[other].area).area > SLIVER:
+                yield ("stairs", index), f'overlaps "{venue.stairs[other].id}": lay the levels side by side on the plan'
+        if venue.floor.intersects(flight.area) and venue.flight_width(flight) < NARROWEST:
+            yield ("stairs", index), f"leaves less than {NARROWEST} m of its width walkable"
     for index, gate in enumerate(venue.gates):
         if (gate.line & venue.floor).length == 0:
             yield ("gates", index), "lies outside the walkable area"

@@ -125,7 +125,7 @@ def _describe(path: Path, document: CommentedMap, fault: Fault, schema: type[Ite
         if isinstance(node, CommentedSeq) and isinstance(step, int) and step < len(node):
             line, node = node.lc.item(step)[0], node[step]
             name = node.get("id") if isinstance(node, dict) else None
-            kind = "event" if words[-1] == "timetable" else words[-1].removesuffix("s")
+            kind = {"timetable": "event", "stairs": "flight"}.get(words[-1], words[-1].removesuffix("s"))
             words[-1] = f"{kind} " + (f"{step + 1}" if name is None else f'"{name}"')
         elif isinstance(node, CommentedMap):
             wanted = str(step).removeprefix("?").lower()

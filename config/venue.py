@@ -15,6 +15,7 @@ from config.fields import AnyCase, Item, TopicId
 from config.models import ModelSettings
 from config.places import ELSEWHERE, Attraction, Entrance, Exit, Zone
 from config.shapes import Area, polygons
+from config.stairs import Flight
 from config.timetable import Event
 
 FREE_SPEED = 1.34  # m/s, Weidmann 1993
@@ -49,6 +50,7 @@ class Venue(Item):
     name: str = ""
     walkable: Area
     obstacles: tuple[Area, ...] = ()
+    stairs: tuple[Flight, ...] = ()
     exits: tuple[Exit, ...] = ()
     attractions: tuple[Attraction, ...] = ()
     entrances: tuple[Entrance, ...] = ()
@@ -63,8 +65,9 @@ class Venue(Item):
 
     @cached_property
     def floor(self) -> MultiPolygon:
-        """Where people can stand: `walkable` less the obstacles."""
-        floor = MultiPolygon(polygons(self.walkable - shapely.union_all(self.obstacles)))
+        """Where people can stand: `walkable` less the obstacles and the rails of the stairs."""
+        barriers = shapely.union_all([*self.obstacles, *(flight.rails for flight in self.stairs)])
+        floor = MultiPolygon(polygons(self.walkable - barriers))
         shapely.prepare(floor)
         return floor
 
@@ -95,3 +98,7 @@ class Venue(Item):
     def gate_rate(self, gate: Gate) -> float:
         """The most persons per second that an open gate passes."""
         return gate.max_rate or (self.crowd.capacity or CAPACITY) * (gate.line & self.floor).length
+
+    def flight_width(self, flight: Flight) -> float:
+        """The walkable metres across a flight, at the narrowest of its ends and its middle."""
+        return min((flight.across(share) & self.floor).length for share in (0.05, 0.5, 0.95))

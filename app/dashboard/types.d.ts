@@ -17,6 +17,12 @@ interface Sign extends Place {
   routes: string[];
   automatic: boolean;
 }
+interface Flight extends Place {
+  kind: "stairs" | "ramp" | "escalator";
+  runs: "up" | "down" | null;
+  /** The two at the foot, then the two at the top, anticlockwise. */
+  corners: [XY, XY, XY, XY];
+}
 interface Gate {
   id: string;
   line: XY[];
@@ -34,6 +40,7 @@ interface Venue {
   horizon: number;
   floor: Area;
   obstacles: Area[];
+  stairs: Flight[];
   exits: (Place & { emergency_only: boolean })[];
   attractions: Place[];
   entrances: Place[];

@@ -7,14 +7,16 @@ import shapely
 from matplotlib import path as outlines
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.patches import PathPatch
+from matplotlib.patches import FancyArrowPatch, PathPatch
 from matplotlib.patheffects import withStroke
 from shapely.geometry.base import BaseGeometry
 
 from config.errors import InputError
 from config.shapes import polygons
+from config.stairs import Flight
 from config.venue import Venue
 
 DPI = 110
@@ -24,6 +26,8 @@ HEAT = LinearSegmentedColormap.from_list(
     [(0, "#ffffff"), (1 / 7, "#c6dbef"), (2 / 7, "#6baed6"), (3 / 7, "#fec44f"), (4 / 7, "#e6411f"), (1, "#3f0040")],
 )
 INK, WALL, EXIT, ATTRACTION, GATE = "#1b1f24", "#d5d8dc", "#1a7f37", "#8250df", "#bc4c00"
+STEPS = "#6e7781"
+TREAD = 0.6  # m between the lines across a flight
 MOST_LABELS = 40
 
 
@@ -40,7 +44,7 @@ def plan_size(venue: Venue, longest: float) -> tuple[float, float]:
 
 
 def draw_plan(axes: Axes, venue: Venue) -> PathPatch:
-    """Draw walls, targets, gates and zones. Returns the floor, to clip other drawings by."""
+    """Draw walls, stairs, targets, gates and zones. Returns the floor, to clip other drawings by."""
     floor = PathPatch(_outline(venue.floor), facecolor="white", edgecolor="none", zorder=0)
     axes.add_patch(floor)
     axes.add_patch(PathPatch(floor.get_path(), fill=False, edgecolor=INK, linewidth=1.1, zorder=3))
@@ -63,6 +67,8 @@ def draw_plan(axes: Axes, venue: Venue) -> PathPatch:
             label(
                 place.id, middle.x, area.bounds[3] if is_zone else middle.y, colour, "bottom" if is_zone else "center"
             )
+    for flight in venue.stairs:
+        _draw_flight(axes, flight)
     for gate in venue.gates:
         axes.plot(*gate.line.xy, color=GATE, linewidth=1.5, zorder=3)
         label(gate.id, gate.line.centroid.x, gate.line.centroid.y, GATE, "bottom")
@@ -83,6 +89,16 @@ def save(figure: Figure, path: Path) -> None:
         figure.savefig(path, dpi=DPI)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _draw_flight(axes: Axes, flight: Flight) -> None:
+    """Its treads, or a ramp's two ends, and an arrow that points upwards, or the way that an escalator runs."""
+    treads = 1 if flight.kind == "ramp" else max(2, round(np.hypot(*flight.ascent) / TREAD))
+    lines = [flight.across(share).coords for share in np.linspace(0, 1, treads + 1)]
+    axes.add_collection(LineCollection(lines, colors=STEPS, linewidths=0.4, zorder=3))
+    tail, head = ((at.x, at.y) for at in (flight.across(share).centroid for share in (0.15, 0.85)))
+    style = "<|-" if flight.runs == "down" else "-|>" if flight.runs else "->"
+    axes.add_patch(FancyArrowPatch(tail, head, arrowstyle=style, mutation_scale=8, color=INK, linewidth=0.6, zorder=3))
 
 
 def _outline(area: BaseGeometry) -> outlines.Path:

@@ -45,6 +45,10 @@ def venue_view(venue: Venue) -> Json:
         "walkable": _area(venue.walkable),
         "floor": _area(venue.floor),
         "obstacles": [_area(obstacle) for obstacle in venue.obstacles],
+        "stairs": [
+            item | {"corners": flight.corners.round(3).tolist()}
+            for flight, item in zip(venue.stairs, items(venue.stairs, "kind", "runs"), strict=True)
+        ],
         "exits": items(venue.exits, "emergency_only"),
         "attractions": items(venue.attractions),
         "entrances": items(venue.entrances),

@@ -195,3 +195,37 @@ def test_what_is_no_venue_or_past_a_limit_is_refused(refusal, text, message):
 def test_no_error_shows_a_cameras_password(refusal, tail):
     text = EXAMPLE.replace("rtsp://camera.example/foyer", "rtsp://ann:sesame@camera.example/foyer" + tail)
     assert "sesame" not in refusal(text.replace("      - {pixel: [60, 690], floor: [0, 0]}\n", ""))
+
+
+STEPS = "{id: s, area: [[2, 3], [2, 5], [6, 5], [6, 3]], top: [6, 4]}"
+
+
+def test_the_manuals_stairs_load(load):
+    steps, riser = load(EXAMPLE + re.search(r"```yaml\n(stairs:.*?)```", MANUAL, re.DOTALL)[1]).stairs
+    assert (steps.kind, steps.ascent.tolist(), riser.runs) == ("stairs", [8, 0], "up")
+
+
+@pytest.mark.parametrize(
+    ("top", "ascent", "width"), [("[6, 4]", [4, 0], 2), ("[0, 4.5]", [-4, 0], 2), ("[3, 4.6]", [0, 2], 4)]
+)
+def test_a_flight_rises_to_the_edge_nearest_its_top_and_has_barriers_at_its_sides(load, top, ascent, width):
+    venue = load(LEAST + f"stairs: [{STEPS.replace('[6, 4]', top)}]")
+    assert (venue.stairs[0].ascent.tolist(), venue.flight_width(venue.stairs[0])) == (ascent, pytest.approx(width))
+    assert [hole.envelope.length for hole in venue.floor.geoms[0].interiors] == pytest.approx([16 / width + 0.04] * 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[6, 5], [6, 3]", "[6, 5], [7, 4], [6, 3]", "needs an area with four corners"),
+        ("[6, 4]", "[4, 4]", 'has a "top" that is as near to one edge as to another'),
+        ("[2, 5], [6, 5]", "[2, 3.4], [6, 3.4]", "is under 0.5 m long or wide"),
+        ("}", ", kind: Escalator}", 'is an escalator, so it needs "runs"'),
+        ("}", ", belt_speed: 0.5}", 'has "belt_speed", which only an escalator has'),
+        ("}", ", speed_up: 36}", "speed_up should be less than or equal to 3"),
+        ("{", STEPS.replace("id: s", "id: t") + ", {", 'overlaps "t"'),
+        ("[2, 3], [2, 5]", "[-2, 3], [-2, 5]", "leaves less than 0.34 m of its width walkable"),
+    ],
+)
+def test_a_flight_that_cannot_be_walked_is_refused(refusal, old, new, message):
+    assert refusal(LEAST + f"stairs: [{STEPS.replace(old, new)}]").startswith(f'theatre.yaml:3: flight "s" {message}')

@@ -1,5 +1,6 @@
 // The lowest layer: the plan, forecast density and paths, and the hatching over floor that no live camera sees.
 
+import { drawFlight } from "./flights.js";
 import { Heat } from "./heat.js";
 import { colour } from "./palette.js";
 
@@ -44,6 +45,7 @@ export class Ground {
       this.#paths(pen, map, px);
     }
     pen.restore();
+    for (const flight of venue.stairs) drawFlight(pen, viewport, flight);
     pen.strokeStyle = colour("wall");
     pen.lineWidth = 2 * px;
     pen.stroke(this.floor);
