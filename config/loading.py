@@ -24,15 +24,21 @@ MOST_REPORTED = 20  # faults
 Schema = TypeVar("Schema", bound=Item)
 
 
-def load_venue(path: Path) -> Venue:
-    """Read and check a venue file. A camera's video file comes back as an absolute path."""
-    venue = load_checked(path, Venue, faults, id=NOT_IN_TOPICS.sub("-", path.stem)[:100])
+def load_venue(path: Path, content: bytes | None = None) -> Venue:
+    """Read and check a venue file, or the `content` meant for it. A camera's video file gets an absolute path."""
+    venue = load_checked(path, Venue, faults, content, id=NOT_IN_TOPICS.sub("-", path.stem)[:100])
     return venue.model_copy(update={"cameras": tuple(camera.beside(path.parent) for camera in venue.cameras)})
 
 
-def load_checked(path: Path, schema: type[Schema], check: Callable[[Schema], list[Fault]], **defaults: Any) -> Schema:
+def load_checked(
+    path: Path,
+    schema: type[Schema],
+    check: Callable[[Schema], list[Fault]],
+    content: bytes | None = None,
+    **defaults: Any,
+) -> Schema:
     """Read a YAML file into `schema`, and refuse it if `check` finds faults."""
-    document = _document(path, schema)
+    document = parse(path, schema, read(path) if content is None else content)
     data = _plain(document)
     data |= {key: value for key, value in defaults.items() if key not in map(str.lower, map(str, data))}
     try:
@@ -47,17 +53,22 @@ def load_checked(path: Path, schema: type[Schema], check: Callable[[Schema], lis
     return item
 
 
-def _document(path: Path, schema: type[Item]) -> CommentedMap:
-    kind = schema.__name__.lower()
+def read(path: Path) -> bytes:
+    """No more than shows that the file is too large."""
     try:
         with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
+            return file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def parse(path: Path, schema: type[Item], content: bytes) -> CommentedMap:
+    kind = schema.__name__.lower()
+    try:
         if len(content) > LARGEST_FILE:
             raise InputError(f"{path}: is larger than {LARGEST_FILE // 1_000_000} MB, the limit for a {kind} file")
         _refuse_the_oversized(path, content)
         document = YAML().load(content)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     except MarkedYAMLError as error:
         # Only the problem, without the parser's quotation of the file, which may show a camera's password.
         problem = str(error.problem).split(" with value")[0]

@@ -1,14 +1,22 @@
 """A venue as a document: the file's own mapping as JSON, which may be shown over HTTP and may come back that way."""
 
+import codecs
 import copy
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
 
+from ruamel.yaml.scalarbool import ScalarBoolean
+
 from config.camera import HUB_NAME
 from config.errors import InputError
+from config.loading import DEEPEST, parse
+from config.rewriting import rewritten, spelling, written
+from config.venue import Venue
 
 Document = dict[str, Any]
 
@@ -20,6 +28,28 @@ SECRET = re.compile(
     r"(?P<name>://[^/:]*:)(?P<login>.+)(?=@)|(?P<key>[\w-]*(?:pass|pwd|token|key|secret|auth)[a-z-]*=)(?P<value>[^&;]+)",
     re.IGNORECASE | re.DOTALL,
 )
+
+
+def document_of(path: Path, content: bytes) -> Document:
+    document: Document = _as_json(parse(path, Venue, content))
+    return document
+
+
+def content_of(document: Document, path: Path, before: bytes | None) -> bytes:
+    """The file that holds the document: what it held `before`, with only the differences rewritten."""
+    new = _folded(document)
+    if before is None:
+        return written(new).encode()
+    marks = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+    encoding = next((name for mark, name in marks.items() if before.startswith(mark)), "utf-8")
+    old, text = _folded(document_of(path, before)), before.decode(encoding)
+    for aliases in (True, False):  # an alias can stay only while its anchor does
+        changed = rewritten(text.replace("\r\n", "\n"), old, new, aliases)
+        content = (changed.replace("\n", "\r\n") if "\r\n" in text else changed).encode(encoding)
+        with suppress(InputError):
+            if spelling(_folded(document_of(path, content))) == spelling(new):
+                return content
+    return written(new).encode()
 
 
 def confine(document: Document, current: Document | None, venue_path: Path) -> None:
@@ -56,6 +86,32 @@ def unmasked(document: Document, current: Document | None) -> Document:
             raise InputError(f'camera "{name}" has a new address or user, so its password has to be typed again')
         camera[key] = _filled(address, secrets)
     return document
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(_as_json(key)): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    if isinstance(value, bool | ScalarBoolean):
+        return bool(value)
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    return value.isoformat() if isinstance(value, date) else None if value is None else str(value)
+
+
+def _folded(value: Any, keys: tuple[str, ...] = ()) -> Any:
+    """Without what makes no difference: the letter case of keys, other than in a device's payload, and 2.0 for 2."""
+    if len(keys) > DEEPEST:
+        raise InputError(f"the venue nests deeper than {DEEPEST} levels")
+    if isinstance(value, list):
+        return [_folded(item, (*keys, "")) for item in value]
+    if isinstance(value, dict):
+        names = list(value) if "payloads" in keys[:-1] else [key.lower() for key in value]
+        if len(set(names)) < len(names):
+            names = list(value)  # so that the key that is there twice gets reported
+        return {name: _folded(item, (*keys, name)) for name, item in zip(names, value.values(), strict=True)}
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
 def _secrets(address: str) -> dict[str, str]:

@@ -1,7 +1,107 @@
+import copy
+from pathlib import Path
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from config.errors import InputError
-from config.saving import MASK, confine, masked, unmasked
+from config.saving import MASK, confine, content_of, document_of, masked, unmasked
+
+PATH = Path("hall.yaml")
+HALL = """\
+# The hall, as of May.
+---
+Name:   "Main hall"      # on the signs
+walkable: >-
+  POLYGON ((0 0, 40 0,
+  40 20, 0 20, 0 0))
+
+obstacles:
+- [[1, 1], [2, 1],   # the kiosk
+   [2, 2.50]]
+attractions:
+entrances: []            # none yet
+exits:
+    # To the street
+    - {id: east,  area: &door [[39, 8], [40, 8], [40, 12]]}   # wide
+    # Locked by day
+    - {id: north, area: *door, emergency_only: True}
+    - id: 'south'
+      area: [[1, 0], [2, 0], [2, 1]]
+
+# Ask the fire officer first
+zones:
+    - &usual {id: bar, area: *door, critical: 4.50}
+    - {<<: *usual, id: stage}
+timetable:
+    - {id: doors, at: 2027-05-01T19:30:00+02:00}
+"""
+
+
+def saved(text, change):
+    document = copy.deepcopy(document_of(PATH, text.encode()))
+    change(document)
+    return content_of(document, PATH, text.encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("change", "old", "new"),
+    [
+        (lambda d: d.update(name=d.pop("Name")), "", ""),
+        (lambda d: d.update(Name="Hall: #2"), '"Main hall"', '"Hall: #2"'),
+        (lambda d: d["obstacles"][0][1].__setitem__(0, 3.25), "[2, 1],  ", "[3.25, 1],  "),
+        (lambda d: d["exits"][2].update(id="west"), "'south'", "west"),
+        (lambda d: d["exits"][2].update(emergency_only=True), "[2, 1]]\n", "[2, 1]]\n      emergency_only: true\n"),
+        (lambda d: d["exits"].append({"id": "null"}), "[2, 1]]\n", '[2, 1]]\n    - {id: "null"}\n'),
+        (lambda d: d["exits"].pop(1), "    - {id: north, area: *door, emergency_only: True}\n", ""),
+        (
+            lambda d: d["entrances"].append({"id": "a"}),
+            " []            # none yet",
+            "            # none yet\n  - {id: a}",
+        ),
+        (lambda d: d.update(attractions=[{"id": "a"}]), "attractions:", "attractions:\n  - {id: a}"),
+        (lambda d: d.update(crowd={"capacity": 1.0}), "02:00}\n", "02:00}\ncrowd: {capacity: 1}\n"),
+    ],
+)
+@pytest.mark.parametrize(("mark", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_a_save_rewrites_only_what_has_changed(change, old, new, mark, line_end):
+    before, after = (mark + text.replace("\n", line_end) for text in (HALL, HALL.replace(old, new, 1)))
+    assert saved(before, change) == after
+
+
+def test_changing_an_anchored_shape_changes_it_in_that_one_place():
+    text = saved(HALL, lambda document: document["exits"][0]["area"].append([39, 12]))
+    document = document_of(PATH, text.encode())
+    assert [len(item["area"]) for item in document["exits"][:2] + document["zones"]] == [4, 3, 3, 3]
+    assert text.count("#") == HALL.count("#")
+
+
+keys = st.text("abc #:-", min_size=1, max_size=3)
+scalars = st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | st.text(max_size=5)
+values = st.recursive(
+    scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3), max_leaves=6
+)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True, database=None)
+@given(st.data())
+def test_after_any_changes_the_file_holds_the_document_and_its_first_comment(data):
+    content = HALL.encode()
+    for _ in range(2):
+        place = document = document_of(PATH, content)
+        while True:
+            key = data.draw(st.sampled_from(list(place) if isinstance(place, dict) else range(len(place))))
+            if not (isinstance(place[key], dict | list) and place[key] and data.draw(st.integers(0, 3))):
+                break
+            place = place[key]
+        if data.draw(st.booleans()):
+            place[key] = data.draw(values)
+        else:
+            del place[key]
+        content = content_of(document, PATH, content)
+        assert document_of(PATH, content) == document
+        assert content.startswith(b"# The hall")
 
 
 def with_camera(**keys):
