@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from config.venue import Venue
@@ -40,8 +41,11 @@ class Losses:
         rim = min(RIM, view.area / view.length / 2)
         places = (*venue.exits, *venue.entrances, *(place for place in venue.attractions if place.holds))
         self._middle = view.buffer(-rim) - shapely.union_all([place.area.buffer(rim) for place in places])
-        shapely.prepare(self._middle)
+        ways_out = [place.area.buffer(rim + RIM) for place in places if place not in venue.entrances]
+        self._threshold = self._middle & shapely.union_all(ways_out)
+        shapely.prepare([self._middle, self._threshold])
         self._tracks, self._inside, self._crossed = np.empty(0, np.int64), np.empty(0, bool), 0
+        self._on_threshold, self._slipped = np.empty(0, bool), 0
         self._frames: list[_Tally] = []
         self._steps: deque[_Tally] = deque()
         self._owed: float | None = None  # while people are hidden, the balance from which most of them are back
@@ -55,6 +59,7 @@ class Losses:
         inside = np.asarray(shapely.contains_xy(self._middle, crowd.xy[:, 0], crowd.xy[:, 1]))
         before = find(self._tracks, crowd.tracks)
         self._crossed += int(inside[before >= 0].sum() - self._inside[before[before >= 0]].sum())
+        self._count_slips(crowd, before)
         self._tracks, self._inside = crowd.tracks, inside
         self._frames.append(_Tally(crowd.time, inside.sum(), self._crossed))
         if crowd.time - self._frames[0].time >= STEP:
@@ -63,6 +68,17 @@ class Losses:
                 self._jammed = crowd.time
             self._judge(_Tally(*np.median(self._frames, axis=0)))
             self._frames = []
+
+    def _count_slips(self, crowd: Crowd, before: NDArray[np.int64]) -> None:
+        """A track often breaks as its person spurts from a queue through a door. One that ends there has walked out.
+
+        Only what ends beyond what begins there is counted, so a flickering detector earns no credit.
+        """
+        now = np.asarray(shapely.contains_xy(self._threshold, crowd.xy[:, 0], crowd.xy[:, 1]))
+        ended = self._on_threshold.sum() - self._on_threshold[before[before >= 0]].sum()
+        self._slipped += int(ended - now[before < 0].sum())
+        self._crossed -= max(self._slipped, 0)
+        self._on_threshold, self._slipped = now, min(max(self._slipped, -WALKED_IN), 0)
 
     def _judge(self, now: _Tally) -> None:
         if self._owed is not None:

@@ -188,6 +188,18 @@ def test_a_count_that_falls_while_people_walk_in_is_a_lower_bound_until_they_are
     assert watch(60, 63, lambda t: 96)[0] == "live"
 
 
+def test_a_queue_that_shrinks_through_an_exit_is_not_saturation_though_its_tracks_break_there():
+    """The queue loses 1.5 people a second, each under a new id from the threshold on, and gains 0.5."""
+    scene, number = two_cameras({"all": (0, 20)}), np.arange(90)
+    for t in np.arange(0, 40, 0.25):
+        served, walked = 1.3 * t - number / 1.5 * 1.3, 1.3 * (t - 2 * (number - 50))
+        x = np.where(served > 0, 18.1 + served, np.minimum(17.9 + served / 20, np.where(number < 50, 99, walked)))
+        here = (x > 0) & (x < 19.5)
+        xy, ids = np.column_stack([x, 2 + number % 8]), (number + 100 * (served > 0)).astype(str)
+        scene.accept("all", frame(xy[here], list(ids[here])), t)
+        assert not scene.crowd_at(t, t).saturated
+
+
 def test_a_box_in_a_mask_is_nobody():
     scene = Scene(hall(cameras=[Lens().camera(masks=[box(0, 0, 200, 360)])]))
     people = [{"box": [u, 150, u + 16, 200]} for u in (150, 250)]
