@@ -7,7 +7,8 @@ from config.jit import kernel
 from prediction.arrays import Flags, Floats
 from prediction.floor.lines import NONE, REACH, Lines, crossing
 from prediction.learning.intent import reached
-from prediction.learning.sighting import Sighting, fading, ways_ahead
+from prediction.learning.sighting import Sighting, fading, unit_vectors, ways_ahead
+from prediction.potential import angles
 from prediction.site import Site
 
 NEAR = 2.0  # m from a door within which people count as its queue
@@ -18,6 +19,9 @@ VENUE_DOUBT = 4.0  # metre-seconds that the speed law's figure is worth, for the
 HEADROOM = 1.4  # a door with no queue can pass at least this many times what it does
 SLOW = 0.55  # share of the free speed under which the people before a door are its queue
 CLEAR = 1.3  # the speed beyond a door over that before it, from which the door itself is what holds people up
+BREAK = 1.2  # m before a door within which a track that ends is taken to have gone through
+FLICKER = 3  # tracks that may begin there, each to be set against one that ends later
+NARROWER = 0.7  # of a door's width: the queue for a door so much narrower, and near, is not this one's
 LEAST = 0.25  # of the venue's figure: a door that stood blocked is not learnt as a wall
 
 
@@ -34,6 +38,8 @@ class Capacity:
         self._start, across = np.array(ends)[:, 0], np.diff(ends, axis=1)[:, 0, ::-1] * (1, -1)
         self._normal = across / (np.hypot(*across.T)[:, None] + 1e-9)
         self._tree = shapely.STRtree(site.doors.lines)
+        self._neighbours = self._tree.query(site.doors.lines, "dwithin", NEAR)
+        self._broken = np.zeros(count)
 
     def learn(self, sighting: Sighting, walking: Flags, free_speed: float, restricted: Flags) -> None:
         """`restricted` marks the gates that are closed or metered, whose flow says nothing of their capacity."""
@@ -42,6 +48,7 @@ class Capacity:
             return
         ways = ways_ahead(sighting)
         passed = _count_crossings(doors.index, sighting.memory["xy"], sighting.xy, ways, doors.count)
+        passed += self._passed_untracked(sighting, ways)
         targets = reached(self._site, sighting.ended[sighting.ended["age"] >= 1])
         passed += np.bincount(doors.first_target + targets[targets != NONE], minlength=doors.count)
 
@@ -61,8 +68,10 @@ class Capacity:
             for weights in (None, (sighting.velocity * ways).sum(axis=1)[near])
         )
         before, after = (metres + 0.1 * free_speed) / (people + 0.1)
-        pressed = (people[0] >= 2 + doors.width) & (before < SLOW * free_speed) & (after > CLEAR * before)
-        pressed[: len(restricted)] &= ~restricted
+        queued = (people[0] >= 2 + doors.width) & (before < SLOW * free_speed)
+        pressed = queued & (after > CLEAR * before)
+        held, (door, other) = np.pad(restricted, (0, doors.count - len(restricted))), self._neighbours
+        pressed[door[held[other] | (queued[other] & (doors.width[other] < NARROWER * doors.width[door]))]] = False
         pressed &= np.bincount(doors.passage // 2, ~sighting.view.scales.seen[doors.cell], doors.count) == 0
         pressed[doors.first_target : doors.first_narrowing] &= [
             sighting.view.scales.seen[goal].mean() > 0.5 for goal in self._site.goals
@@ -70,6 +79,15 @@ class Capacity:
         fresh = np.array([np.full(doors.count, elapsed), passed])
         self._pressed = np.where(pressed, self._pressed * fading(elapsed, RECALL) + fresh, self._pressed)
         self._recent = self._recent * fading(elapsed, FLOW_RECALL) + fresh
+
+    def _passed_untracked(self, sighting: Sighting, ways: Floats) -> Floats:
+        """A track often breaks as its person spurts from the queue through the door, and so never crosses it."""
+        doors, ended, new = self._site.doors, sighting.ended, sighting.new
+        onward = unit_vectors(angles(sighting.routes.ways[ended["target"], ended["cell"]]))
+        for xy, way, sign in (ended["xy"].copy(), onward, 1), (sighting.xy[new], ways[new], -1):
+            self._broken += sign * _count_crossings(doors.index, xy, xy + BREAK * way, way, doors.count)
+        passed, self._broken = np.maximum(self._broken, 0), np.clip(self._broken, -FLICKER, 0)
+        return passed
 
     def rates(self, law: float) -> tuple[Floats, Floats]:
         """Persons per second for each door, and how far that rests on its own flow, from 0 to 1.

@@ -95,8 +95,12 @@ def sight(site: Site, crowd: Crowd, routes: Routes, before: Records, then: float
 
 def ways_ahead(sighting: Sighting) -> Floats:
     """Each person's direction to their likeliest target, as a unit vector; zero at the target."""
-    bearing = sighting.bearings[np.arange(len(sighting.cells)), sighting.memory["target"]]
-    return np.asarray(np.nan_to_num(np.column_stack([np.cos(bearing), np.sin(bearing)])))
+    return unit_vectors(sighting.bearings[np.arange(len(sighting.cells)), sighting.memory["target"]])
+
+
+def unit_vectors(bearings: Floats) -> Floats:
+    """Zero where there is no bearing."""
+    return np.asarray(np.nan_to_num(np.column_stack([np.cos(bearings), np.sin(bearings)])))
 
 
 def sectors_of(directions: Floats) -> Ints:

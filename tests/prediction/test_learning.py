@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from shapely import box
 
+from detection.crowd import Crowd
 from prediction.controls import Controls
+from prediction.forecaster import Forecaster
 from prediction.hindsight import recent_error
 from prediction.learning import rates
 from prediction.member import STANDING
@@ -95,6 +97,28 @@ def test_a_door_s_capacity_and_its_queue_s_density_are_learnt(density, served):
     door = np.abs(site.doors.width - 1).argmin()
     assert forecaster.situation().traits.rate[door] == pytest.approx(served, rel=0.1)
     assert forecast_of(forecaster, horizon=20).zones["queue"].density[5:] == pytest.approx(density, rel=0.18)
+
+
+def learnt_rate(site, width, script, controls=None, broken=False):
+    """Of the door of that width. If tracks are `broken`, people have a new one from x = 0 on."""
+    forecaster = Forecaster(site)
+    for time in range(40):
+        xy = script(time)
+        here = np.flatnonzero(np.isfinite(xy[:, 0]))
+        tracks = here + 1000 * broken * (xy[here, 0] > 0)
+        forecaster.observe(Crowd(float(time), tracks, xy[here], (xy - script(time - 1))[here]), controls)
+    return forecaster.situation().traits.rate[np.abs(site.doors.width - width).argmin()]
+
+
+def test_people_whose_tracks_break_at_a_door_count_as_having_passed_it():
+    queue = patient_queue(16, 4.0, 1.5, 1.5, waiting=100)
+    assert learnt_rate(before_a_door(16), 1, queue, broken=True) == pytest.approx(1.5, rel=0.1)
+
+
+def test_the_queue_at_a_metered_gate_says_nothing_of_the_door_just_behind_it():
+    gate = {"id": "gate", "line": [[-1, -8], [-1, 8]], "escape_route": False}
+    site, queue = before_a_door(16, door=4, gates=[gate]), patient_queue(16, 4.0, 0.8, 0.8, waiting=100)
+    assert learnt_rate(site, 4, lambda time: queue(time) - (1, 0), Controls(gates={"gate": 0.8})) > 4
 
 
 def test_what_the_venue_file_fixes_is_not_learnt():
