@@ -21,17 +21,17 @@ COLOURS: dict[Control, str] = {"none": "#d55e00", "threshold": "#e69f00", "crowd
 
 def table(results: Results) -> Table:
     caption = "Means over the seeds. Harm is person-seconds above critical. The warning is a median."
-    rows = Table("drill", "control", caption=caption, box=None)
-    for heading in ("harm", "worst seed", "cleared s", "commands", "critical alerts", "warning s"):
+    rows = Table("", caption=caption, box=None)
+    for heading in ("harm", "worst\nseed", "cleared\ns", "commands", "critical\nalerts", "warning\ns"):
         rows.add_column(heading, justify="right")
     for name, runs in results.items():
+        rows.add_row(escape(name), style="bold")
         for control in CONTROLS:
             own = _of(runs, control)
             warnings = [run.warning for run in _of(runs, "none") if run.warning is not None]
             cleared = fmean(run.cleared or inf for run in own)
             rows.add_row(
-                escape(name) if control == "none" else "",
-                NAMES[control],
+                f"  {NAMES[control]}",
                 f"{fmean(run.harm for run in own):,.0f}",
                 f"{max(run.harm for run in own):,}",
                 "-" if cleared == inf else f"{cleared:.0f}",
@@ -39,9 +39,11 @@ def table(results: Results) -> Table:
                 f"{fmean(run.critical_alerts for run in own):.1f}" if control == "crowdward" else "",
                 f"{median(warnings):.0f}" if control == "crowdward" and warnings else "",
             )
-    for control in CONTROLS if len(results) > 1 else ():
-        total = sum(fmean(run.harm for run in _of(runs, control)) for runs in results.values())
-        rows.add_row("total" if control == "none" else "", NAMES[control], f"{total:,.0f}")
+    if len(results) > 1:
+        rows.add_row("Total", style="bold")
+        for control in CONTROLS:
+            total = sum(fmean(run.harm for run in _of(runs, control)) for runs in results.values())
+            rows.add_row(f"  {NAMES[control]}", f"{total:,.0f}")
     return rows
 
 
