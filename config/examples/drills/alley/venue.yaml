@@ -19,4 +19,4 @@ signs:
 cameras:                                        # nobody sees the middle of the back street
   - {id: west, covers: [[0, 0], [30, 0], [30, 10], [26, 10], [26, 18], [0, 18]]}
   - {id: east, covers: [[60, 0], [30, 0], [30, 10], [34, 10], [34, 18], [60, 18]]}
-forecast: {horizon: 90, members: 4}
+forecast: {members: 4}

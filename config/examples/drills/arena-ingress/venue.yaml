@@ -19,4 +19,4 @@ signs:
 cameras:                                        # nobody sees the concourse from 25 to 28 m
   - {id: forecourt, covers: [[0, 0], [25, 0], [25, 16], [0, 16]]}
   - {id: concourse, covers: [[28, 0], [58, 0], [58, 16], [28, 16]]}
-forecast: {horizon: 90, members: 4}
+forecast: {members: 4}

@@ -17,4 +17,4 @@ signs:
 cameras:                                        # nobody sees the corner behind the sound desk
   - {id: rear, covers: [[0, 0], [10, 0], [10, 3], [15, 3], [15, 10], [0, 10]]}
   - {id: front, covers: [[14, 0], [30, 0], [30, 10], [14, 10]]}
-forecast: {horizon: 90, members: 4}
+forecast: {members: 4}

@@ -19,4 +19,4 @@ signs:
 cameras:                                        # nobody sees the field from 11 to 15 m
   - {id: field, covers: [[0, 0], [11, 0], [11, 12], [0, 12]]}
   - {id: stage, covers: [[15, 0], [50, 0], [50, 24], [15, 24]]}
-forecast: {horizon: 90, members: 4}
+forecast: {members: 4}

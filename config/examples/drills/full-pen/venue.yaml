@@ -21,4 +21,4 @@ signs:
 cameras:                                        # nobody sees the road from 6 to 9 m
   - {id: road, covers: [[0, 0], [6, 0], [6, 12], [0, 12]]}
   - {id: ground, covers: [[9, 0], [45, 0], [45, 17], [9, 17]]}
-forecast: {horizon: 90, members: 4}
+forecast: {members: 4}

@@ -17,4 +17,4 @@ signs:
 cameras:                                        # nobody sees the yard from 8 to 12 m
   - {id: stand, covers: [[0, 0], [8, 0], [8, 12], [0, 12]]}
   - {id: yard, covers: [[12, 0], [50, 0], [50, 18], [12, 18]]}
-forecast: {horizon: 90, members: 4}
+forecast: {members: 4}

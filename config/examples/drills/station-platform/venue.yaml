@@ -14,4 +14,4 @@ gates:
 cameras:                                        # nobody sees the passage from 28 to 36 m
   - {id: hall, covers: [[0, 0], [28, 0], [28, 16], [0, 16]]}
   - {id: platform, covers: [[36, 0], [62, 0], [62, 16], [36, 16]]}
-forecast: {horizon: 90, members: 4}
+forecast: {members: 4}
