@@ -2,14 +2,18 @@
 
 import threading
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from pathlib import Path
 from typing import Self
-from urllib.parse import SplitResult, quote, unquote, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
 import httpx
-import paho.mqtt.client as mqtt
-from paho.mqtt.enums import CallbackAPIVersion
 
+from app import tls
+from app.mqtt.client import KEEPALIVE, client_for
+from app.mqtt.topics import Topics
 from config.errors import InputError
+from config.settings import BrokerAddress
 from detection.frame import Frame, encode_frame
 
 PATIENCE = 10.0  # s
@@ -35,11 +39,11 @@ class Sender(ABC):
         self.close()
 
 
-def connect(url: str, venue_id: str, camera_id: str, token: str | None) -> Sender:
+def connect(url: str, venue_id: str, camera_id: str, token: str | None, ca: Path | None = None) -> Sender:
     """A sender for an http(s):// or mqtt(s):// address."""
     if _split(url).scheme.startswith("http"):
-        return HttpSender(url, camera_id, token)
-    return MqttSender(url, venue_id, camera_id, token)
+        return HttpSender(url, camera_id, token, ca)
+    return MqttSender(url, venue_id, camera_id, token, ca)
 
 
 def _split(url: str) -> SplitResult:
@@ -56,21 +60,26 @@ def _without_password(parts: SplitResult) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
 
+def _failure(place: object, error: Exception) -> Unreachable:
+    why = tls.distrust(error) or f"cannot be reached: {getattr(error, 'strerror', None) or error}"
+    return Unreachable(f"{place} {why}")
+
+
 class HttpSender(Sender):
-    def __init__(self, url: str, camera_id: str, token: str | None) -> None:
+    def __init__(self, url: str, camera_id: str, token: str | None, ca: Path | None = None) -> None:
         token = (token or "").strip()
         if not token or not (token.isascii() and token.isprintable()):
             raise InputError(f"needs the camera's token; `crowdward token {camera_id} --role camera` prints one")
         self._server = _without_password(_split(url))
         self._route = f"{self._server}/api/v1/cameras/{quote(camera_id, safe='')}/detections"
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        self._client = httpx.Client(headers=headers, timeout=PATIENCE, trust_env=False)
+        self._client = httpx.Client(headers=headers, timeout=PATIENCE, verify=tls.trusting(ca), trust_env=False)
 
     def send(self, frame: Frame) -> None:
         try:
             reply = self._client.post(self._route, content=encode_frame(frame))
         except httpx.TransportError as error:
-            raise Unreachable(f"{self._server} cannot be reached: {error}") from None
+            raise _failure(self._server, error) from None
         if not reply.is_success:
             fault = Unreachable if reply.is_server_error or reply.status_code == 429 else InputError
             raise fault(f"{self._server} refused the frame with {reply.status_code}: {reply.text[:300]}")
@@ -82,24 +91,17 @@ class HttpSender(Sender):
 class MqttSender(Sender):
     """Signs in as the address says, or else as the camera with its token. It reconnects by itself."""
 
-    def __init__(self, url: str, venue_id: str, camera_id: str, token: str | None) -> None:
-        parts = _split(url)
-        self._broker = _without_password(parts)
-        self._topic = f"crowdward/{venue_id}/cameras/{camera_id}/detections"
-        self._client = mqtt.Client(CallbackAPIVersion.VERSION2)
-        if parts.username or token:
-            self._client.username_pw_set(
-                unquote(parts.username or "") or camera_id, unquote(parts.password or "") or token
-            )
-        if parts.scheme == "mqtts":
-            self._client.tls_set()
-        self._client.reconnect_delay_set(1, 4)
+    def __init__(self, url: str, venue_id: str, camera_id: str, token: str | None, ca: Path | None = None) -> None:
+        given = BrokerAddress.parse(url, ca)
+        self._broker = replace(given, user=given.user or (token and camera_id), password=given.password or token)
+        self._topic = Topics(venue_id).full(f"cameras/{camera_id}/detections")
+        self._client = client_for(self._broker)
         answered = threading.Event()
         self._client.on_connect = self._client.on_disconnect = lambda *_: answered.set()
         try:
-            self._client.connect(parts.hostname or "", parts.port or (8883 if parts.scheme == "mqtts" else 1883), 10)
+            self._client.connect(self._broker.host, self._broker.port, KEEPALIVE)
         except OSError as error:
-            raise Unreachable(f"{self._broker} cannot be reached: {error.strerror or error}") from None
+            raise _failure(self._broker, error) from None
         self._client.loop_start()
         if not answered.wait(PATIENCE) or not self._client.is_connected():
             self.close()

@@ -21,7 +21,7 @@ RETRY = 1.0  # s between tries to reach the server
 STALE = 1.0  # s, after which a frame that could not be sent is dropped
 
 
-def run(venue: Venue, camera: Camera, url: str, token: str | None) -> None:
+def run(venue: Venue, camera: Camera, url: str, token: str | None, ca: Path | None) -> None:
     """Never returns. A camera or a server that is away is waited for; InputError for what waiting cannot mend."""
     assert camera.source is not None
     if is_file(camera.source) and not Path(str(camera.source)).is_file():
@@ -36,7 +36,7 @@ def run(venue: Venue, camera: Camera, url: str, token: str | None) -> None:
         stack.callback(video.stop)
         while True:
             try:
-                sender = sender or stack.enter_context(connect(url, venue.id, camera.id, token))
+                sender = sender or stack.enter_context(connect(url, venue.id, camera.id, token, ca))
                 if (item := frames.take()) is None or time.monotonic() - item[0] > STALE:
                     continue
                 sender.send(item[1])

@@ -9,19 +9,24 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from app.allowance import MOST_MESSAGES
 from app.clients import Sender, Unreachable
 from detection.frame import Frame
 from detection.tracks_file import Tracks
 
 HEARTBEAT = 0.8  # s: the longest that a camera stays quiet
+SHORTEST_STEP = 1.5 / MOST_MESSAGES  # s
 LONGEST_FRAME = 3.0  # s of the file that a frame lasts; a longer gap means that nobody was there
 
 
 def schedule(tracks: Tracks, view: BaseGeometry | None, speed: float) -> Iterator[tuple[float, Frame]]:
-    """Each frame, cut to `view`, with the seconds from the start at which it is due. Gaps are filled."""
+    """Each frame, cut to `view`, with the seconds from the start at which it is due. Gaps are filled,
+    and frames that would come faster than a server takes them are left out."""
     due, shown, frame = 0.0, 0.0, Frame()
     for moment, ids, xy in tracks.frames():
         start = (moment - tracks.times[0]) / speed
+        if moment > tracks.times[0] and start - due < SHORTEST_STEP:
+            continue
         while start - due > HEARTBEAT:
             due += min(HEARTBEAT, (start - due) / 2)
             yield due, frame if (due - shown) * speed <= LONGEST_FRAME else Frame()

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import unquote, urlsplit
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from config.errors import InputError
@@ -21,12 +21,22 @@ class Settings(BaseSettings):
     data: Path = Field(default_factory=lambda: platformdirs.user_data_path("crowdward"))
     host: str = "127.0.0.1"
     port: Port = 8000
-    mqtt_port: Port = 1883
+    names: str = ""  # that browsers may call the server by, apart by spaces
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    mqtt_port: Port = Field(default_factory=lambda given: MQTT_PORTS["mqtts" if given.get("tls_cert") else "mqtt"])
     broker: SecretStr | None = None
+    ca: Path | None = None  # that signed the outside broker's certificate
     rehearsal: bool = False
     notify: SecretStr = SecretStr("")  # apprise addresses, apart by spaces
     escalate: SecretStr = SecretStr("")
     keep_positions: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 72.0  # hours; 0 stores none
+
+    @model_validator(mode="after")
+    def _key_has_its_certificate(self) -> Self:
+        if self.tls_key and not self.tls_cert:
+            raise InputError("--tls-key needs --tls-cert")
+        return self
 
 
 def load_settings(**options: Any) -> Settings:
@@ -45,16 +55,18 @@ class BrokerAddress:
     user: str | None = None
     password: str | None = field(default=None, repr=False)
     tls: bool = False
+    ca: Path | None = None
+    private: "BrokerAddress | None" = None  # the server's own way in to its embedded broker
 
     @classmethod
-    def parse(cls, url: str) -> "BrokerAddress":
+    def parse(cls, url: str, ca: Path | None = None) -> "BrokerAddress":
         """The error never quotes the address, which may hold a password."""
         try:
             parts = urlsplit(url)
             if parts.hostname and parts.path in ("", "/") and not (parts.query or parts.fragment):
                 user, password = (part and unquote(part) for part in (parts.username, parts.password))
                 port = MQTT_PORTS[parts.scheme]
-                return cls(parts.hostname, parts.port or port, user, password, parts.scheme == "mqtts")
+                return cls(parts.hostname, parts.port or port, user, password, parts.scheme == "mqtts", ca)
         except (ValueError, KeyError):
             pass
         raise InputError(

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import typer
 
-from app.commands.options import AsJson, VenueFile, finite
+from app.commands.options import AsJson, Authority, VenueFile, finite
 from config.errors import InputError
 
 TICK = 0.1  # s
@@ -26,6 +26,7 @@ def device(
         str, typer.Option(envvar="CROWDWARD_BROKER", help="mqtt://host:port, with user:password@ for Mosquitto.")
     ] = "mqtt://127.0.0.1:1883",
     token: Annotated[str | None, typer.Option(envvar="CROWDWARD_TOKEN", help="The device's token.")] = None,
+    ca: Authority = None,
     travel: Annotated[float, typer.Option(min=0, callback=finite, help="Seconds that a change takes.")] = 0.0,
     memory: Annotated[
         Path | None, typer.Option(help="The file that keeps its fallback.", show_default="in your user state folder")
@@ -40,7 +41,7 @@ def device(
     from config.settings import BrokerAddress
     from control.states import Devices, State
 
-    plan, address = load_venue(venue), BrokerAddress.parse(broker)
+    plan, address = load_venue(venue), BrokerAddress.parse(broker, ca)
     devices = Devices(plan)
     named = [each for each in devices.all if name in (each.id, "/".join(each))]
     if len(named) != 1:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from app.commands.filming import CameraId, Source, filming
-from app.commands.options import VenueFile
+from app.commands.options import Authority, VenueFile
 
 
 def edge(
@@ -20,6 +20,7 @@ def edge(
         str, typer.Option(envvar="CROWDWARD_URL", help="The server, or its broker as mqtt://host:port.")
     ] = "http://127.0.0.1:8000",
     token: Annotated[str | None, typer.Option(envvar="CROWDWARD_TOKEN", help="The camera's token.")] = None,
+    ca: Authority = None,
 ) -> None:
     """Find people beside the camera, and send the server their positions only. Runs until Ctrl-C."""
     from app.edge import run
@@ -29,4 +30,4 @@ def edge(
     logging.getLogger("app").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt):
-        run(plan, chosen, url, token)
+        run(plan, chosen, url, token, ca)

@@ -48,6 +48,14 @@ Horizon = Annotated[
 ]
 Members = Annotated[int | None, typer.Option(min=1, max=256, help="Runs in the ensemble; by default the venue's.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=256, help="Threads; by default one for each core.")]
+Authority = Annotated[
+    Path | None,
+    typer.Option(
+        "--ca", envvar="CROWDWARD_CA", help="The certificate of a private authority to trust, in place of the system's."
+    ),
+]
+TlsCert = Annotated[Path | None, typer.Option(help="A PEM certificate, with its chain: speak only TLS.")]
+TlsKey = Annotated[Path | None, typer.Option(help="Its key, unless that is in the same file.")]
 Plot = Annotated[
     Path | None,
     typer.Option(callback=_writable_as(".png", ".svg", ".pdf"), help="Draw the result to a .png, .svg or .pdf file."),

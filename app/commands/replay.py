@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from app.commands.options import Authority
 from config.errors import InputError
 
 
@@ -15,6 +16,7 @@ def replay(
     tracks: Annotated[Path, typer.Argument(help="The tracks file.")],
     url: Annotated[str, typer.Option(help="The server, or its broker as mqtt://host:port.")] = "http://127.0.0.1:8000",
     token: Annotated[str | None, typer.Option(envvar="CROWDWARD_TOKEN", help="The camera's token.")] = None,
+    ca: Authority = None,
     camera: Annotated[str | None, typer.Option(help="The camera to send as, if the venue has several.")] = None,
     speed: Annotated[float, typer.Option(help="How many times as fast as real time.")] = 1.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
@@ -35,7 +37,7 @@ def replay(
         raise InputError(f"{venue}: choose a --camera from {', '.join(each.id for each in plan.cameras)}")
     chosen = plan.cameras[0] if camera is None else camera_named(plan.cameras, camera)
     frames = schedule(read_tracks(tracks, plan), chosen.view if len(plan.cameras) > 1 else None, speed)
-    with connect(url, plan.id, chosen.id, token) as sender:
+    with connect(url, plan.id, chosen.id, token, ca) as sender:
         sent, lost = play(frames, sender)
     if as_json:
         print(json.dumps({"camera": chosen.id, "sent": sent, "lost": lost}))

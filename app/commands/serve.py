@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from app.commands.options import Model
+from app.commands.options import Authority, Model, TlsCert, TlsKey
 from app.commands.token import DataFolder
 
 
@@ -18,10 +18,16 @@ def serve(
     data: DataFolder = None,
     host: Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(help="The HTTP port; 0 takes a free one.", show_default="8000")] = None,
-    mqtt_port: Annotated[int | None, typer.Option(help="The embedded broker's port.", show_default="1883")] = None,
+    name: Annotated[list[str] | None, typer.Option(help="A DNS name that browsers reach the server by.")] = None,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
+    mqtt_port: Annotated[
+        int | None, typer.Option(help="The embedded broker's port.", show_default="1883, or 8883 with TLS")
+    ] = None,
     broker: Annotated[
         str | None, typer.Option(help="Use this broker and embed none: mqtt://user:password@host:port.")
     ] = None,
+    ca: Authority = None,
     rehearsal: Annotated[bool, typer.Option("--rehearsal", help="Practise: no real device can be moved.")] = False,
     notify: Annotated[list[str] | None, typer.Option(help="An apprise address for alerts and proposals.")] = None,
     escalate: Annotated[list[str] | None, typer.Option(help="An apprise address for unanswered alerts.")] = None,
@@ -39,8 +45,12 @@ def serve(
         data=data,
         host=host,
         port=port,
+        names=" ".join(name or ()) or None,
+        tls_cert=tls_cert,
+        tls_key=tls_key,
         mqtt_port=mqtt_port,
         broker=broker,
+        ca=ca,
         rehearsal=rehearsal or None,
         notify=" ".join(notify or ()) or None,
         escalate=" ".join(escalate or ()) or None,

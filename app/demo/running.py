@@ -20,7 +20,8 @@ FILMED = "street"  # the camera whose video goes through the detector; its crowd
 def run_demo(settings: Settings, ask: bool) -> bool:
     """Run until SIGTERM or SIGINT. False if a part of the demo failed first."""
     port, mqtt_port = _settle(settings.port, settings.mqtt_port)
-    settings = settings.model_copy(update={"port": port, "mqtt_port": mqtt_port, "rehearsal": True, "broker": None})
+    own = {"port": port, "mqtt_port": mqtt_port, "rehearsal": True, "broker": None, "tls_cert": None}
+    settings = settings.model_copy(update=own)
     venue = load_venue(ARENA)
     venue = venue.model_copy(update={"forecast": venue.forecast.model_copy(update={"members": MEMBERS})})
     if ask:

@@ -14,11 +14,11 @@ import numpy as np
 
 from app.access import Access, Role
 from app.clients import connect
+from app.connections import LOOPBACK
 from app.demo.cameras import push_positions
 from app.demo.devices import SimulatedDevice, as_the_crowd_finds_them
 from app.demo.event import HEADWAY, STEP, STREAMS, Event, Stream
 from app.demo.latest import Latest
-from app.mqtt.embedded import LOOPBACK
 from config.settings import Settings
 from config.venue import Venue
 from control.states import Devices

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
 from pydantic import ValidationError
 
 from app.devices.reference import Lease, Position, ReferenceDevice
-from app.mqtt.link import KEEPALIVE
+from app.mqtt.client import KEEPALIVE, client_for, why_not_connected
 from app.mqtt.topics import Topics
 from config.errors import InputError
 from config.settings import BrokerAddress
@@ -41,15 +40,9 @@ class DeviceClient:
         self._mechanism = ReferenceDevice(self._recall() or normal, travel)
         self._store(self._mechanism.fallback)
         self._lock = threading.Lock()
-        self._client = client = Client(CallbackAPIVersion.VERSION2, clean_session=True)
-        if broker.user:
-            client.username_pw_set(broker.user, broker.password)
-        if broker.tls:
-            client.tls_set()
+        self._client = client = client_for(broker)
         client.on_connect, client.on_message = self._welcomed, self._obey
-        client.on_connect_fail = lambda *_: log.warning("The broker at %s cannot be reached", broker)
-        client.suppress_exceptions = True
-        client.reconnect_delay_set(1, 2)
+        client.on_connect_fail = lambda *_: log.warning("The broker at %s %s", broker, why_not_connected())
         client.connect_async(broker.host, broker.port, KEEPALIVE)
         client.loop_start()
 

@@ -1,26 +1,21 @@
 """Starting the server's parts in order, and stopping them in reverse. Stopping sends no device anything."""
 
-import errno
 import ipaddress
 import logging
-import signal
 import socket
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import uvicorn
-
 from app.access import Access, Role
-from app.devices.switchboard import grants
+from app.connections import listen
 from app.history.archive import Archive
 from app.history.recorder import Recorder
 from app.journal import Journal
-from app.mqtt.embedded import LOOPBACK, EmbeddedBroker
+from app.mqtt.catalogue import topics_of
+from app.mqtt.embedded import EmbeddedBroker
 from app.mqtt.link import Link
-from app.mqtt.topics import Topics
 from app.notifying import Notifier
 from app.server.desk import Desk
-from app.server.frames import camera_grants
 from app.server.intake import Intake
 from app.server.metrics import Metrics
 from app.server.quick_loop import QuickLoop
@@ -29,6 +24,7 @@ from app.server.workers import Workers
 from app.storage import Claim
 from app.web.application import application
 from app.web.parts import Parts
+from app.web.serving import WebServer
 from config.errors import InputError
 from config.settings import BrokerAddress, Settings
 from config.venue import Venue
@@ -39,42 +35,25 @@ from prediction.site import Site
 
 log = logging.getLogger(__name__)
 
-MOST_CONNECTIONS = 900  # under the usual limit of 1,024 open files
-
 
 def run(venue: Venue, settings: Settings, path: Path | None = None) -> None:
     """Serve until SIGTERM or SIGINT."""
-    address = None if settings.broker is None else BrokerAddress.parse(settings.broker.get_secret_value())
+    address = None if settings.broker is None else BrokerAddress.parse(settings.broker.get_secret_value(), settings.ca)
     _check(Wiring(settings.rehearsal, outside_broker=address is not None))
     if settings.rehearsal and "data" not in settings.model_fields_set:
         raise InputError("a rehearsal needs a data folder of its own: give --data")
     with ExitStack() as stack:
-        web = stack.enter_context(_listen(settings.host, settings.port, "--port"))
+        web = stack.enter_context(listen(settings.host, settings.port, "--port"))
         mqtt_host = "127.0.0.1" if settings.rehearsal else settings.host
-        mqtt = None if address else stack.enter_context(_listen(mqtt_host, settings.mqtt_port, "--mqtt-port"))
+        mqtt = None if address else stack.enter_context(listen(mqtt_host, settings.mqtt_port, "--mqtt-port"))
         wiring = _wiring(settings, mqtt, stack.enter_context(closing(Claim(settings.data, settings.rehearsal))))
         access = stack.enter_context(closing(Access(settings.data)))
         if mqtt is not None:
-            topics = Topics(venue.id, (*grants(venue), *camera_grants(venue)))
-            address = stack.enter_context(closing(EmbeddedBroker(mqtt, settings.data, topics))).address
+            address = stack.enter_context(closing(EmbeddedBroker(mqtt, settings, topics_of(venue)))).address
         assert address is not None
-        config = uvicorn.Config(
-            application(_start(stack, venue, settings, wiring, address, access, path)),
-            log_config=None,
-            access_log=False,  # a sign-in link would end up in it
-            server_header=False,
-            lifespan="off",
-            limit_concurrency=MOST_CONNECTIONS,
-            ws_max_size=4096,
-            ws_per_message_deflate=False,  # it would compress each message again for each viewer
-            timeout_keep_alive=30,
-            timeout_graceful_shutdown=2,
-        )
-        server = uvicorn.Server(config)
-        for stop in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has stopped
-            signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
-        _announce(web, address, access, settings.rehearsal)
-        server.run([web])
+        server = WebServer(application(_start(stack, venue, settings, wiring, address, access, path)), web, settings)
+        _announce(server.url, address, access, settings.rehearsal)
+        server.run()
     log.info("Stopped. Devices keep their commands until the leases run out, then take their fallbacks")
 
 
@@ -92,7 +71,7 @@ def _start(
     metrics, scene, site = Metrics(), Scene(venue), Site(venue)
     notifier = stack.enter_context(closing(Notifier(settings, venue.name or venue.id)))
     journal = stack.enter_context(closing(Journal(settings.data, venue.id)))
-    link = stack.enter_context(closing(Link(address, Topics(venue.id))))
+    link = stack.enter_context(closing(Link(address, topics_of(venue))))
     desk, workers = Desk(venue, wiring, journal, link, metrics, notifier), Workers(metrics)
     slow = stack.enter_context(closing(SlowLoop(site, Scorecard(venue), desk, workers)))
     archive = stack.enter_context(closing(Archive(settings.data, venue.id)))
@@ -129,22 +108,7 @@ def _check(wiring: Wiring) -> Wiring:
     return wiring
 
 
-def _listen(host: str, port: int, option: str) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, TypeError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            message = f"port {port} on {host} is in use: stop what is using it, or choose another with {option}"
-            raise InputError(message) from None
-        raise InputError(f"cannot listen on {host}, port {port}: {error}. Check --host and {option}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # inherited; asyncio sets it only on its own sockets
-    return listener
-
-
-def _announce(web: socket.socket, broker: BrokerAddress, access: Access, rehearsal: bool) -> None:
-    host, port = web.getsockname()[:2]
-    host = LOOPBACK.get(host, host)
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def _announce(url: str, broker: BrokerAddress, access: Access, rehearsal: bool) -> None:
     lines = [f"Dashboard: {url}", f"Broker:    {broker}"]
     if rehearsal:
         lines.append("Rehearsal: no real device can be moved")

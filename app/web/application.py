@@ -34,7 +34,7 @@ def application(parts: Parts) -> FastAPI:
     for module in (frames, reading, acting, live, history, reporting, tokens, devices):
         app.include_router(module.router, prefix=API)
     app.mount("/", StaticFiles(directory=DASHBOARD, html=True))
-    app.add_middleware(Guard, access=parts.access)
+    app.add_middleware(Guard, access=parts.access, settings=parts.settings)
 
     @app.exception_handler(Refusal)
     async def refused(_: Request, error: Refusal) -> Response:

@@ -16,6 +16,7 @@ import httpx
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from websockets.sync.client import connect
 
 from app.access import Access
 from config.loading import load_venue
@@ -42,6 +43,12 @@ def free_port():
 def listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def live(server, headers=None, query="", **options):
+    """The live feed, by default as a viewer."""
+    headers = {"Authorization": f"Bearer {server.token('viewer')}"} if headers is None else headers
+    return connect(f"ws{server.url[4:]}/api/v1/live{query}", additional_headers=headers, proxy=None, **options)
 
 
 class Server:

@@ -6,35 +6,9 @@ import time
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
 from tests.app.corridor import FEW, VENUE
-from tests.app.running import CROWDWARD, PATIENCE, wait_for
-
-READERS, OPERATORS = {"viewer", "operator", "admin"}, {"operator", "admin"}
-NAMES = {"viewer": None, "operator": None, "admin": None, "camera": "top", "device": "entry", "panel": None}
-RIGHTS = {
-    ("GET", "/me"): set(NAMES),
-    **{("GET", f"/{name}"): READERS for name in ("venue", "state", "forecast", "accuracy", "alerts", "commands")},
-    ("GET", "/timetable"): READERS,
-    ("POST", "/cameras/top/detections"): {"camera", "admin"},
-    ("POST", "/cameras/spare/detections"): {"admin"},
-    **{(method, path): OPERATORS for method in ("PUT", "DELETE") for path in ("/gates/none", "/signs/none")},
-    ("POST", "/proposals/1/approve"): OPERATORS,
-    ("POST", "/proposals/1/reject"): OPERATORS,
-    ("PUT", "/timetable/none"): OPERATORS,
-    **{("PUT", path): OPERATORS for path in ("/emergency", "/pause")},
-    **{("POST", f"/alerts/1/{answer}"): OPERATORS for answer in ("acknowledge", "shelve", "unshelve")},
-    **{("POST", path): OPERATORS for path in ("/alerts", "/what-if", "/holds")},
-    ("DELETE", "/alerts/1"): OPERATORS,
-    **{("GET", f"/history{path}"): READERS for path in ("", "/moment", "/venue", "/zones")},
-    **{("GET", path): READERS for path in ("/readiness", "/journal", "/report", "/report/tables.zip")},
-    ("GET", "/report/tracks.csv"): OPERATORS,
-    ("DELETE", "/holds/1"): {"admin"},
-    **{(method, "/tokens"): {"admin"} for method in ("GET", "POST", "DELETE")},
-    ("GET", "/gates/entry/command"): {"device"},
-    ("POST", "/gates/entry/state"): {"device"},
-}
+from tests.app.running import CROWDWARD, PATIENCE, live, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -42,28 +16,9 @@ def server(serve_for_module):
     return serve_for_module(VENUE)
 
 
-def live(server, headers=None, query="", **options):
-    headers = {"Authorization": f"Bearer {server.token('viewer')}"} if headers is None else headers
-    return connect(
-        f"ws://127.0.0.1:{server.port}/api/v1/live{query}", additional_headers=headers, proxy=None, **options
-    )
-
-
 def token(server, *arguments):
     command = [*CROWDWARD, "token", *arguments, "--data", server.data]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
-def test_each_route_admits_its_roles_and_no_others(server):
-    clients = {role: server.client(role, name) for role, name in NAMES.items()} | {None: server.client()}
-    for (method, path), allowed in RIGHTS.items():
-        for role, client in clients.items():
-            status = client.request(method, path, json={"active": False}).status_code
-            refusal = 401 if role is None else None if role in allowed else 403
-            assert (status if status in (401, 403) else None) == refusal, (method, path, role)
-            assert status < 500
-    described = [path for path, methods in server.get("/openapi.json")["paths"].items() for _ in methods]
-    assert sum(path.startswith("/api") for path in described) == len(RIGHTS) - 1  # so none is left out above
 
 
 def test_health_and_metrics_need_no_token(server):

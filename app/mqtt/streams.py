@@ -1,0 +1,59 @@
+"""One client's bytes, in and out of the embedded broker. amqtt by itself takes and queues whatever comes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
+
+LARGEST_BACKLOG = 1_000_000  # bytes unread by a client, beyond one message, before it is dropped
+
+
+class Reader(StreamReaderAdapter):  # type: ignore[misc]
+    """Awaits `admit(size)` once a packet has given its size, and before any more of it is read."""
+
+    def __init__(self, stream: asyncio.StreamReader, admit: Callable[[int], Awaitable[None]]) -> None:
+        super().__init__(stream)
+        self.admit = admit
+        self._header = b""  # a packet's type, then its size at seven bits a byte
+        self._left, self._admitted = 0, False
+
+    async def read(self, n: int = -1) -> bytes:
+        if not 0 <= n <= (self._left or 1):
+            raise ValueError("a packet holds more than it says")
+        if self._left and not self._admitted:
+            await self.admit(self._left)
+            self._admitted = True
+        data: bytes = await super().read(n)
+        if self._left:
+            self._left -= n
+        else:
+            self._header += data
+            if len(self._header) > 1 and self._header[-1] < 0x80:
+                self._left = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(self._header[1:]))
+                self._header, self._admitted = b"", False
+                if not self._left:
+                    await self.admit(0)
+        return data
+
+
+class Writer(StreamWriterAdapter):  # type: ignore[misc]
+    """Never waits for a client. amqtt would queue for a stalled one without end, and later deliver stale commands."""
+
+    largest_backlog = LARGEST_BACKLOG
+
+    @property
+    def backlog(self) -> int:
+        size: int = 0 if self._writer.is_closing() else self._writer.transport.get_write_buffer_size()
+        return size
+
+    def write(self, data: bytes) -> None:
+        if self.backlog > self.largest_backlog:
+            self.abort()
+        elif not self._writer.is_closing():
+            super().write(data)
+
+    async def drain(self) -> None:
+        pass
+
+    def abort(self) -> None:
+        self._writer.transport.abort()
