@@ -3,10 +3,9 @@
 import { drawFlight } from "./flights.js";
 import { Heat } from "./heat.js";
 import { colour } from "./palette.js";
+import { hatch } from "./pen.js";
 
 /** @typedef {import("./viewport.js").Viewport} Viewport */
-
-const HATCH_SPACING = 11; // px
 
 export class Ground {
   #hatching = document.createElement("canvas");
@@ -75,15 +74,7 @@ export class Ground {
     if (key === this.#hatched) return this.#hatching;
     this.#hatched = key;
     const pen = viewport.begin(this.#hatching);
-    pen.fillStyle = colour("unseen");
-    pen.fillRect(0, 0, viewport.width, viewport.height);
-    pen.strokeStyle = colour("hatch");
-    pen.lineWidth = 2;
-    for (let x = 0; x < viewport.width + viewport.height; x += HATCH_SPACING) {
-      pen.moveTo(x, 0);
-      pen.lineTo(x - viewport.height, viewport.height);
-    }
-    pen.stroke();
+    hatch(pen, viewport);
     viewport.enterFloor(pen);
     pen.fillStyle = pen.strokeStyle = "black";
     pen.globalCompositeOperation = "destination-in";

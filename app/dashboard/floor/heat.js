@@ -111,7 +111,7 @@ export async function unpack(map) {
 }
 
 /** m2. @param {Area} area */
-function size(area) {
+export function size(area) {
   /** @param {XY[]} ring */
   const enclosed = (ring) => {
     const strips = ring.map(([x, y], i) => (x + ring[(i + 1) % ring.length][0]) * (ring[(i + 1) % ring.length][1] - y));

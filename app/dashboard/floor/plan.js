@@ -6,13 +6,10 @@ import { count, duration } from "../words.js";
 import { Dots } from "./dots.js";
 import { Ground } from "./ground.js";
 import { drawMarks } from "./marks.js";
+import { steer, ZOOM_STEP } from "./steering.js";
 import { Viewport } from "./viewport.js";
 
 const FRAME = 45; // ms between two pictures of gliding people
-const ZOOM_STEP = 1.5;
-const PAN_STEP = 60; // px
-/** @type {Record<string, XY>} */
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const canvas = (/** @type {string} */ id) => /** @type {HTMLCanvasElement} */ (byId(id));
 
@@ -89,10 +86,9 @@ export class Plan {
 
   #wire() {
     const { viewport } = this;
-    const surface = canvas("marks");
-    /** @template {Event} E @param {(event: E) => void} change */
-    const redrawing = (change) => (/** @type {E} */ event) => {
-      change(event);
+    /** @param {() => void} change */
+    const redrawing = (change) => () => {
+      change();
       this.#draw();
     };
     this.#slider.oninput = redrawing(() => (this.#worst = false));
@@ -103,36 +99,7 @@ export class Plan {
     byId("zoom-in").onclick = redrawing(() => viewport.zoomBy(ZOOM_STEP));
     byId("zoom-out").onclick = redrawing(() => viewport.zoomBy(1 / ZOOM_STEP));
     byId("zoom-fit").onclick = redrawing(() => viewport.fit());
-    surface.onwheel = redrawing((event) => {
-      event.preventDefault();
-      viewport.zoomBy(ZOOM_STEP ** (-event.deltaY / 240), [event.offsetX, event.offsetY]);
-    });
     byId("coverage").onclick = redrawing(() => (this.#coverage = !this.#coverage));
-    surface.onkeydown = redrawing((event) => {
-      const arrow = ARROWS[event.key];
-      if (arrow) {
-        event.preventDefault();
-        viewport.drag(arrow[0] * PAN_STEP, arrow[1] * PAN_STEP);
-      } else if (event.key === "+" || event.key === "=") viewport.zoomBy(ZOOM_STEP);
-      else if (event.key === "-") viewport.zoomBy(1 / ZOOM_STEP);
-      else if (event.key === "0") viewport.fit();
-    });
-    /** @type {Map<number, XY>} */
-    const fingers = new Map();
-    surface.onpointerdown = (event) => {
-      surface.setPointerCapture(event.pointerId);
-      fingers.set(event.pointerId, [event.offsetX, event.offsetY]);
-    };
-    surface.onlostpointercapture = (event) => fingers.delete(event.pointerId);
-    surface.onpointermove = ({ pointerId, offsetX: x, offsetY: y }) => {
-      const from = fingers.get(pointerId);
-      if (!from) return;
-      const other = [...fingers.values()].find((finger) => finger !== from);
-      const apart = (/** @type {XY} */ a, /** @type {XY} */ b) => Math.hypot(a[0] - b[0], a[1] - b[1]) || 1;
-      if (other) viewport.zoomBy(apart([x, y], other) / apart(from, other), other);
-      else viewport.drag(x - from[0], y - from[1]);
-      fingers.set(pointerId, [x, y]);
-      this.#draw();
-    };
+    steer(canvas("marks"), viewport, () => this.#draw());
   }
 }

@@ -8,13 +8,21 @@ const CLOSEST = 120; // px per metre
 export class Viewport {
   width = 1;
   height = 1;
+  /** @type {XY} */ middle = [0, 0];
+  /** @type {XY} */ size = [1, 1];
   #zoom = 1;
   /** @type {XY} m from the floor's middle */ #pan = [0, 0];
 
   /** @param {Venue["bounds"]} bounds */
-  constructor([left, bottom, right, top]) {
-    /** @type {XY} */ this.middle = [(left + right) / 2, (bottom + top) / 2];
-    /** @type {XY} */ this.size = [right - left, top - bottom];
+  constructor(bounds) {
+    this.frame(bounds);
+  }
+
+  /** Show the whole of these bounds, and no more. @param {Venue["bounds"]} bounds */
+  frame([left, bottom, right, top]) {
+    this.middle = [(left + right) / 2, (bottom + top) / 2];
+    this.size = [right - left, top - bottom];
+    this.fit();
   }
 
   /** px per metre */
@@ -38,6 +46,12 @@ export class Viewport {
     const [x, y] = this.local(point);
     const { scale } = this;
     return [this.width / 2 + (x - this.#pan[0]) * scale, this.height / 2 - (y - this.#pan[1]) * scale];
+  }
+
+  /** @param {XY} px @returns {XY} */
+  toFloor([x, y]) {
+    const [left, top] = this.toScreen(this.middle);
+    return [this.middle[0] + (x - left) / this.scale, this.middle[1] - (y - top) / this.scale];
   }
 
   /** Size and wipe a canvas, to be drawn on in px. @param {HTMLCanvasElement} canvas */
