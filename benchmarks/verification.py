@@ -1,4 +1,4 @@
-"""The straight line and the flow through doors, over many rotations and offsets of the plan.
+"""The straight line and the flow through doors and stairs, over many rotations and offsets of the plan.
 
     python -m benchmarks.verification [--models grid] [--placements 20]
 
@@ -11,11 +11,18 @@ import sys
 import numpy as np
 
 from config.venue import MODELS
-from tests.prediction.cases import door_flow, straight_walk
+from tests.prediction.cases import door_flow, flight_flow, flight_time, straight_walk
 from tests.prediction.venues import placements
 
 WIDTHS = (0.5, 0.8, 1, 1.2, 1.5, 2, 3, 4)  # m
 CAPACITIES = (1.3, 1.9)
+# The way, the flight's keys, and the speed and capacity that they set.
+FLIGHTS = (
+    ("up", {"kind": "stairs"}, 0.7, 0.85),
+    ("down", {"kind": "stairs"}, 0.8, 0.98),
+    ("up", {"kind": "ramp"}, 1.2, 1.15),
+    ("up", {"kind": "escalator", "runs": "up"}, 0.5, 1.25),
+)
 
 
 def report(what: str, errors: np.ndarray, limit: float, form: str) -> bool:
@@ -42,6 +49,15 @@ def main() -> None:
                 flows = np.array([door_flow(model, width, capacity, place, seed) for seed, place in places])
                 what = f"{model}: {width:g} m door at capacity {capacity}"
                 met.append(report(what, flows / (capacity * width) - 1, 0.12 if width >= 0.8 else 0.25, "+.0%"))
+        for way, keys, speed, capacity in FLIGHTS:
+            places, what = placements(options.placements), f"{model}: {keys['kind']} {way}"
+            times = np.array([flight_time(model, place, way, **keys) for place in places])
+            widths = np.resize((0.6, 0.8, 1) if "runs" in keys else WIDTHS[1:], len(places))
+            flows = [flight_flow(model, width, way, at, **keys) for width, at in zip(widths, places, strict=True)]
+            met += [
+                report(f"{what}, time", times * speed / 10 - 1, 0.05, "+.1%"),
+                report(f"{what}, flow", flows / (capacity * widths) - 1, 0.12, "+.0%"),
+            ]
     sys.exit(not all(met))
 
 

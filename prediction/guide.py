@@ -8,13 +8,13 @@ import numpy as np
 
 from config.jit import kernel
 from prediction.arrays import Flags, Floats, Ints, Records
-from prediction.controls import CLOSED, Controls
+from prediction.controls import Controls
 from prediction.floor.hexagons import CELL_AREA, SPACING, neighbour
 from prediction.floor.lines import NONE
 from prediction.floor.sight import HEADING
 from prediction.member import STAYING, WALKING
 from prediction.potential import NOWHERE, sector_of
-from prediction.routes import Routes
+from prediction.routes import Closures, Routes
 from prediction.site import Site
 
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # `map`, or an executor's
@@ -49,7 +49,7 @@ class Guidance:
         self._site = site
         targets = len(site.goals)
         self._onward = np.zeros((targets, targets)) if onward is None else onward.cumsum(axis=1)
-        self._closed: frozenset[int] | None = None
+        self._closed: Closures | None = None
         self._cells = int(site.grid.walkable.sum())
         self._load: Floats | None = None  # (cell, 3): persons/m2, and the same times their relative velocity
         self._staleness = np.zeros(len(site.router.goals))
@@ -57,7 +57,7 @@ class Guidance:
 
     def obey(self, controls: Controls, gate_rates: Floats) -> None:
         site = self._site
-        closed = frozenset(np.flatnonzero(gate_rates == CLOSED).tolist())
+        closed = site.router.closures(gate_rates, controls.emergency)
         if closed != self._closed:
             self._closed, self._routes, self._shared = closed, site.router.with_closed(closed), True
             self._staleness[:] = NOTICED
@@ -106,9 +106,10 @@ class Guidance:
         return interval
 
     def _solve(self, route: int) -> Routes:
-        router, closed = self._site.router, self._closed or frozenset()
+        router, closed = self._site.router, self._closed or Closures()
         assert self._load is not None
-        return router.solve(route, closed, _cost(self._load, router.with_closed(closed).ways[route], router.cost))
+        ways = router.with_closed(closed).ways[route]
+        return router.solve(route, closed, _cost(self._load, ways, router.cost_along(ways, closed)))
 
     def _concerned(self, sign: int, route: int) -> Flags:
         """A sign to an exit speaks to all who are leaving; one to a gate, to all for whom it lies on the way."""

@@ -56,6 +56,7 @@ class Member(NamedTuple):
     gap: Floats  # s between two people in each passage now; infinite while it is shut
     free_at: Floats  # s: when each door takes its next person
     passed: Ints  # people through each door so far
+    flights: Records  # as they run now
     held: Ints  # people off the plan at each target
     events: Records
     wake: Floats  # (cell, 2): the usual heading of the people who have passed

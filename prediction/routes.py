@@ -9,10 +9,12 @@ import shapely
 
 from config.venue import Venue
 from prediction.arrays import Floats, Ints
+from prediction.controls import CLOSED
 from prediction.floor.doors import Doors
+from prediction.floor.flights import Flights
 from prediction.floor.grid import Grid
 from prediction.floor.hexagons import SPACING, STEP_Q, STEP_R
-from prediction.potential import march, ways_down
+from prediction.potential import NOWHERE, angles, march, ways_down
 
 WALL_SHYNESS = 1.0  # extra cost of a metre walked along a wall, fading to none at WALL_ROOM
 WALL_ROOM = 0.45  # m
@@ -25,9 +27,14 @@ class Routes(NamedTuple):
     ways: Ints
 
 
+class Closures(NamedTuple):
+    gates: frozenset[int] = frozenset()
+    emergency: bool = False  # escalators stand still
+
+
 class Router:
-    def __init__(self, venue: Venue, grid: Grid, doors: Doors, goals: list[Ints]) -> None:
-        self._grid, self._doors = grid, doors
+    def __init__(self, venue: Venue, grid: Grid, doors: Doors, goals: list[Ints], flights: Flights) -> None:
+        self._grid, self._doors, self._flights = grid, doors, flights
         named = {route for sign in venue.signs for route in sign.routes} - {target.id for target in venue.targets}
         gates = [number for number, gate in enumerate(venue.gates) if gate.id in named]
         self.names = [target.id for target in venue.targets] + [venue.gates[number].id for number in gates]
@@ -35,13 +42,17 @@ class Router:
         self._shapes = [target.area for target in venue.targets] + [grid.gate_lines[number] for number in gates]
         self._rims = [self._rim(goal, shape) for goal, shape in zip(self.goals, self._shapes, strict=True)]
         self.cost = (1 + WALL_SHYNESS * np.maximum(0, 1 - grid.clearance / WALL_ROOM)).astype(np.float32)
-        self._cache: OrderedDict[frozenset[int], Routes] = OrderedDict()
+        self._cache: OrderedDict[Closures, Routes] = OrderedDict()
         self._lock = threading.Lock()
-        self.open = self._solve_all(frozenset())
+        self.open = self._solve_all(Closures())
 
-    def with_closed(self, closed: frozenset[int]) -> Routes:
-        """The routes over an empty floor while these gates are closed."""
-        if not closed:
+    def closures(self, gate_rates: Floats, emergency: bool) -> Closures:
+        """What of these controls bears on the routes."""
+        return Closures(frozenset(np.flatnonzero(gate_rates == CLOSED).tolist()), emergency and self._flights.stop)
+
+    def with_closed(self, closed: Closures) -> Routes:
+        """The routes over an empty floor under these closures."""
+        if closed == Closures():
             return self.open
         with self._lock:
             routes = self._cache.pop(closed, None) or self._solve_all(closed)
@@ -50,10 +61,19 @@ class Router:
                 self._cache.popitem(last=False)
         return routes
 
-    def solve(self, route: int, closed: frozenset[int], cost: Floats) -> Routes:
+    def cost_along(self, ways: Ints, closed: Closures) -> Floats:
+        """The cost of a metre of empty floor. On a flight it is the time taken, up or down as these ways lead."""
+        cells = self._flights.cells
+        if not len(cells):
+            return self.cost
+        cost = self.cost.copy()
+        cost[cells] *= self._flights.slowness(closed.emergency, angles(ways[cells]))
+        return cost
+
+    def solve(self, route: int, closed: Closures, cost: Floats) -> Routes:
         """One route under any weighting. Those whom closed gates cut off walk up to them and wait."""
-        shut = self._doors.barred.copy()
-        shut[[2 * gate + side for gate in closed for side in (0, 1)]] = True
+        shut = self._doors.ease(closed.emergency) == 0
+        shut[[2 * gate + side for gate in closed.gates for side in (0, 1)]] = True
         links = self._doors.links_without(self._grid.links, shut)
         goal, (rim, steps, distance) = self.goals[route], self._rims[route]
         entered = links[rim] & steps > 0
@@ -61,13 +81,17 @@ class Router:
         values = np.concatenate([np.zeros(len(goal)), distance[entered] * cost[rim[entered]]])
         potential = march(self._grid.width, links, cost, seeds, values)
         ways = ways_down(self._grid.width, links, potential)
-        if closed:
+        if closed.gates:
             cut = np.isinf(potential)
             potential[cut], ways[cut] = self.open.potential[route, cut] + CUT_OFF, self.open.ways[route, cut]
         return Routes(potential, ways)
 
-    def _solve_all(self, closed: frozenset[int]) -> Routes:
-        solved = [self.solve(route, closed, self.cost) for route in range(len(self.goals))]
+    def _solve_all(self, closed: Closures) -> Routes:
+        """With flights, a first solution at their quicker speeds tells which way each is taken."""
+        cost = self.cost_along(np.full(self._grid.size, NOWHERE, np.uint16), closed)
+        solved = [self.solve(route, closed, cost) for route in range(len(self.goals))]
+        if len(self._flights.cells):
+            solved = [self.solve(route, closed, self.cost_along(one.ways, closed)) for route, one in enumerate(solved)]
         return Routes(np.stack([one.potential for one in solved]), np.stack([one.ways for one in solved]))
 
     def _rim(self, goal: Ints, shape: shapely.Geometry) -> tuple[Ints, Ints, Floats]:

@@ -47,7 +47,7 @@ def usual_traits(site: Site) -> Traits:
         gamma=gamma_for(capacity, speed, jam),
         jam=np.full(site.grid.patches, jam, np.float32),
         streams=np.zeros(site.grid.patches, STREAM),
-        rate=capacity * doors.width,
+        rate=doors.rates(capacity),
         queue=np.zeros(doors.count + 1),
         held=np.zeros(len(site.goals), np.int64),
         wake=np.zeros((site.grid.size, 2), np.float32),
@@ -73,6 +73,7 @@ def new_member(site: Site, people: Records, traits: Traits, events: Records, rng
         gap=np.zeros(2 * len(rate)),
         free_at=np.zeros(len(rate)),
         passed=np.zeros(len(rate), np.int64),
+        flights=site.flights.records(False).copy(),
         held=traits.held.copy(),
         events=events,
         wake=traits.wake.copy(),
@@ -116,7 +117,8 @@ class Run:
             rate = member.rate.copy()
             rate[: len(allowed)] = np.minimum(rate[: len(allowed)], allowed)
             with np.errstate(divide="ignore"):
-                member.gap[:] = np.where(self._site.doors.barred, np.inf, np.repeat(1 / rate, 2))
+                member.gap[:] = 1 / (np.repeat(rate, 2) * self._site.doors.ease(controls.emergency))
+            member.flights[:] = self._site.flights.records(controls.emergency)
             np.minimum(member.free_at, self.time + np.minimum(member.gap[::2], member.gap[1::2]), out=member.free_at)
 
     def advance(self, end: float, each_second: Callable[[int, int], None] | None = None) -> None:

@@ -12,6 +12,7 @@ from config.venue import Venue
 from detection.crowd import Crowd
 from prediction.arrays import Ints, Records
 from prediction.floor.doors import Doors
+from prediction.floor.flights import Flights
 from prediction.floor.grid import Grid
 from prediction.floor.hexagons import Lattice
 from prediction.floor.lines import NONE
@@ -54,8 +55,9 @@ class Site:
         self.grid = grid = Grid(venue)
         self.goals = [grid.cells_in(target.area) for target in venue.targets]
         self.entrances = [grid.cells_in(entrance.area) for entrance in venue.entrances]
-        self.doors = doors = Doors(venue, grid, self.goals)
-        self.router = Router(venue, grid, doors, self.goals)
+        self.flights = Flights(venue, grid)
+        self.doors = doors = Doors(venue, grid, self.goals, self.flights)
+        self.router = Router(venue, grid, doors, self.goals, self.flights)
         self.gauge = Gauge(venue, grid)
         self.signs = [grid.cells_in(_widened(sign.area)) for sign in venue.signs]
         self.within_gates = doors.links_without(grid.links, np.arange(2 * doors.count) < 2 * doors.first_target)
@@ -77,7 +79,7 @@ class Site:
             grid.links,
             grid.patch,
             basin,
-            *surroundings(grid, doors),
+            *surroundings(grid, doors, self.flights),
             targets,
             np.concatenate(self.goals, dtype=np.int64),
         )

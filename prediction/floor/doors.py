@@ -1,7 +1,7 @@
 """Doors: every place that passes only so many people a second.
 
-They are, in this order, the venue's gates, its targets (an exit takes people no faster than its width allows), and the
-narrowings found in the plan.
+They are, in this order, the venue's gates, its targets (an exit takes people no faster than its width allows), the
+narrowings found in the plan, and the two ends of each flight.
 """
 
 import numpy as np
@@ -9,8 +9,10 @@ import shapely
 from shapely import LineString, MultiPolygon
 
 from config.jit import kernel
+from config.stairs import RAIL
 from config.venue import Venue
 from prediction.arrays import Floats, Ints
+from prediction.floor.flights import Flights
 from prediction.floor.grid import Grid
 from prediction.floor.hexagons import SPACING, Lattice, centre, neighbour
 from prediction.floor.lines import NONE, Lines, crossing, edge_tree
@@ -21,23 +23,27 @@ APPROACH = 1.0  # m before and after a door in which people hurry while it stand
 
 
 class Doors:
-    def __init__(self, venue: Venue, grid: Grid, goals: list[Ints]) -> None:
+    def __init__(self, venue: Venue, grid: Grid, goals: list[Ints], flights: Flights) -> None:
         gates = grid.gate_lines
         found = [line for line in narrowings(grid.floor) if not any(_same_opening(line, gate) for gate in gates)]
+        sloping = shapely.union_all([flight.area for flight in venue.stairs]).buffer(2 * RAIL, join_style="mitre")
+        found = [line for line in found if not sloping.covers(line)]
         self.first_target, self.first_narrowing = len(gates), len(gates) + len(goals)
-        self.lines = [*gates, *(LineString() for _ in goals), *found]
+        self.lines = [*gates, *(LineString() for _ in goals), *found, *flights.lines]
+        self.first_flight = self.first_narrowing + len(found)
         sides = [_longer_side(target.area & grid.floor) for target in venue.targets]
         widths = [(gate & grid.floor).length for gate in gates], sides, [line.length for line in found]
-        self.width = np.concatenate(widths)
+        self.width = np.concatenate([*widths, flights.width])
         self.count = len(self.width)
         self.index = grid.index(self.lines)
         # A passage is a door and a direction: twice the door's number, plus one when crossing to the line's left.
         self.cell, self.direction, self.passage = _crossed(grid.lattice, grid.links, self.index)
-        self.barred = np.zeros(2 * self.count, bool)
+        level = np.ones(2 * self.first_flight)
         for number, gate in enumerate(venue.gates):
             if gate.passes != "both":
                 inward = _on_the_left(gate.line, gate.inside or (0, 0))
-                self.barred[2 * number + (inward == (gate.passes == "out"))] = True
+                level[2 * number + (inward == (gate.passes == "out"))] = 0
+        self._ease = [np.append(level, flights.passages(emergency)) for emergency in (False, True)]
 
         takes = [n for n, target in enumerate(venue.targets) if getattr(target, "holds", True)]
         seeds = np.concatenate([self.cell, *(goals[n] for n in takes)])
@@ -45,6 +51,14 @@ class Doors:
         self.nearest, steps = spread(grid.width, grid.links, seeds, owners)  # the nearest door on foot, or NONE
         self.distance = steps * SPACING
         self.approach = np.where(self.distance < APPROACH, self.nearest, NONE)
+
+    def rates(self, capacity: float) -> Floats:
+        """Each door's rate, for a crowd of this capacity. A flight's is its width, as `ease` has its capacities."""
+        return np.append(capacity * self.width[: self.first_flight], self.width[self.first_flight :])
+
+    def ease(self, emergency: bool) -> Floats:
+        """The persons per second that each passage takes, over its door's rate; 0 against a one-way gate or a belt."""
+        return self._ease[emergency]
 
     def cells_beside(self, door: int) -> Ints:
         return np.unique(self.cell[self.passage // 2 == door])

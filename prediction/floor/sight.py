@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 from config.jit import inner, kernel
 from prediction.arrays import Floats, Ints, Records
 from prediction.floor.doors import Doors
+from prediction.floor.flights import Flights
 from prediction.floor.grid import Grid
 from prediction.floor.hexagons import CELL_AREA, SPACING, STEP_Q, STEP_R, neighbour, offsets
 from prediction.floor.lines import NONE
@@ -33,7 +34,7 @@ AHEAD = np.array([mask(XY @ heading > 0.01) for heading in HEADING])
 ALL = mask(BIT >= 0)
 STEP_BIT = OWN_BIT + 8 * STEP_R + STEP_Q
 
-# One record for each cell near a wall or a door. All other cells share record 0.
+# One record for each cell near a wall or a door, or on a flight. All other cells share record 0.
 SURROUNDINGS = np.dtype(
     [
         ("visible", "i8"),  # the cells that no wall hides
@@ -41,15 +42,16 @@ SURROUNDINGS = np.dtype(
         ("clearance", "f4", 6),  # m from each neighbour to the nearest wall
         ("passage", "i4", 6),  # the door passage that each step goes through, or NONE
         ("approach", "i4"),  # the door that is a step or two away, or NONE
+        ("flight", "i4"),  # the flight that the cell is on, or NONE
     ],
     align=True,
 )
 
 
-def surroundings(grid: Grid, doors: Doors) -> tuple[Ints, Records]:
+def surroundings(grid: Grid, doors: Doors, flights: Flights) -> tuple[Ints, Records]:
     """The number of each cell's record, and the records."""
     visible = _visible(grid.width, grid.links)
-    cells = np.flatnonzero(grid.walkable & ((visible != ALL) | (doors.approach != NONE)))
+    cells = np.flatnonzero(grid.walkable & ((visible != ALL) | (doors.approach != NONE) | (flights.at != NONE)))
     number = np.zeros(grid.size, np.int32)
     number[cells] = np.arange(1, len(cells) + 1)
     records = np.zeros(len(cells) + 1, SURROUNDINGS)
@@ -61,6 +63,7 @@ def surroundings(grid: Grid, doors: Doors) -> tuple[Ints, Records]:
     records["passage"] = NONE
     records["passage"][number[doors.cell], doors.direction] = doors.passage
     records["approach"] = np.append(NONE, doors.approach[cells])
+    records["flight"] = np.append(NONE, flights.at[cells])
     return number, records
 
 

@@ -5,10 +5,12 @@ import shapely
 
 from config.jit import kernel
 from prediction.arrays import Flags, Floats
+from prediction.controls import OPEN, Controls
 from prediction.floor.lines import NONE, REACH, Lines, crossing
 from prediction.learning.intent import reached
 from prediction.learning.sighting import Sighting, fading, unit_vectors, ways_ahead
 from prediction.potential import angles
+from prediction.run import gate_rates
 from prediction.site import Site
 
 NEAR = 2.0  # m from a door within which people count as its queue
@@ -41,14 +43,14 @@ class Capacity:
         self._neighbours = self._tree.query(site.doors.lines, "dwithin", NEAR)
         self._broken = np.zeros(count)
 
-    def learn(self, sighting: Sighting, walking: Flags, free_speed: float, restricted: Flags) -> None:
-        """`restricted` marks the gates that are closed or metered, whose flow says nothing of their capacity."""
+    def learn(self, sighting: Sighting, walking: Flags, free_speed: float, controls: Controls) -> None:
         doors, elapsed = self._site.doors, sighting.elapsed
         if not 0 < elapsed < 3:
             return
         ways = ways_ahead(sighting)
-        passed = _count_crossings(doors.index, sighting.memory["xy"], sighting.xy, ways, doors.count)
-        passed += self._passed_untracked(sighting, ways)
+        ease = doors.ease(controls.emergency)
+        passed = self._crossings(sighting.memory["xy"], sighting.xy, ways, ease)
+        passed += self._passed_untracked(sighting, ways, ease)
         targets = reached(self._site, sighting.ended[sighting.ended["age"] >= 1])
         passed += np.bincount(doors.first_target + targets[targets != NONE], minlength=doors.count)
 
@@ -62,6 +64,8 @@ class Capacity:
             (ways[near] * normal).sum(axis=1),
         )
         crossing = (np.abs(through) > 0.5) | ~normal.any(axis=1)
+        # Those who come off a flight speed up as if a door had held them.
+        crossing &= (side * through > 0) | (self._site.flights.at[sighting.cells[near]] == NONE)
         near, door, beyond = near[crossing], door[crossing], (side * through > 0)[crossing]
         people, metres = (
             np.bincount(2 * door + beyond, weights, 2 * doors.count).reshape(-1, 2).T
@@ -70,6 +74,7 @@ class Capacity:
         before, after = (metres + 0.1 * free_speed) / (people + 0.1)
         queued = (people[0] >= 2 + doors.width) & (before < SLOW * free_speed)
         pressed = queued & (after > CLEAR * before)
+        restricted = gate_rates(self._site, controls) != OPEN  # the flow of such a gate says nothing of its capacity
         held, (door, other) = np.pad(restricted, (0, doors.count - len(restricted))), self._neighbours
         pressed[door[held[other] | (queued[other] & (doors.width[other] < NARROWER * doors.width[door]))]] = False
         pressed &= np.bincount(doors.passage // 2, ~sighting.view.scales.seen[doors.cell], doors.count) == 0
@@ -80,12 +85,17 @@ class Capacity:
         self._pressed = np.where(pressed, self._pressed * fading(elapsed, RECALL) + fresh, self._pressed)
         self._recent = self._recent * fading(elapsed, FLOW_RECALL) + fresh
 
-    def _passed_untracked(self, sighting: Sighting, ways: Floats) -> Floats:
+    def _crossings(self, before: Floats, now: Floats, ways: Floats, ease: Floats) -> Floats:
+        """Through each door, in the units of its rate."""
+        crossings = _count_crossings(self._site.doors.index, before, now, ways, self._site.doors.count)
+        return np.asarray((crossings / np.where(ease > 0, ease, 1)).reshape(-1, 2).sum(axis=1))
+
+    def _passed_untracked(self, sighting: Sighting, ways: Floats, ease: Floats) -> Floats:
         """A track often breaks as its person spurts from the queue through the door, and so never crosses it."""
-        doors, ended, new = self._site.doors, sighting.ended, sighting.new
+        ended, new = sighting.ended, sighting.new
         onward = unit_vectors(angles(sighting.routes.ways[ended["target"], ended["cell"]]))
         for xy, way, sign in (ended["xy"].copy(), onward, 1), (sighting.xy[new], ways[new], -1):
-            self._broken += sign * _count_crossings(doors.index, xy, xy + BREAK * way, way, doors.count)
+            self._broken += sign * self._crossings(xy, xy + BREAK * way, way, ease)
         passed, self._broken = np.maximum(self._broken, 0), np.clip(self._broken, -FLICKER, 0)
         return passed
 
@@ -94,24 +104,31 @@ class Capacity:
 
         `law` is the capacity that the speed law gives, in persons per metre per second.
         """
-        width, fixed = self._site.doors.width, self._site.venue.crowd.capacity
+        doors, fixed = self._site.doors, self._site.venue.crowd.capacity
         if fixed:
-            return fixed * width, np.ones(len(width))
+            return doors.rates(fixed), np.ones(doors.count)
         seconds, passed = self._pressed
-        venue = np.clip((passed.sum() + VENUE_DOUBT * law) / (seconds @ width + VENUE_DOUBT), 0.7 * law, 1.5 * law)
+        level = slice(doors.first_flight)  # what a flight passes says nothing of other doors
+        width = doors.width[level]
+        venue = (passed[level].sum() + VENUE_DOUBT * law) / (seconds[level] @ width + VENUE_DOUBT)
+        venue = np.clip(venue, 0.7 * law, 1.5 * law)
         known = seconds / (seconds + DOOR_DOUBT)
         flow = self._recent[1] / (self._recent[0] + 0.5)
         # What one door passes, with or without a queue, this crowd can pass through others.
-        venue = max(venue, (self._recent[1] / (self._recent[0] * width + VENUE_DOUBT / 2)).max())
-        unpressed = np.maximum(venue * width, HEADROOM * flow)
+        venue = max(venue, (self._recent[1, level] / (self._recent[0, level] * width + VENUE_DOUBT / 2)).max())
+        usual = doors.rates(venue)
+        unpressed = np.maximum(usual, HEADROOM * flow)
         rate = known * passed / (seconds + 1e-9) + (1 - known) * unpressed
-        return np.maximum(rate, np.maximum(LEAST * venue * width, 0.9 * flow)), known
+        rate = np.maximum(rate, np.maximum(LEAST * usual, 0.9 * flow))
+        stated = doors.first_flight + np.flatnonzero(self._site.flights.stated)
+        rate[stated], known[stated] = usual[stated], 1
+        return rate, known
 
 
 @kernel
 def _count_crossings(lines: Lines, before: Floats, now: Floats, ways: Floats, doors: int) -> Floats:
-    """Crossings of each door, less those made backwards, as a jittering position does."""
-    passed = np.zeros(doors)
+    """Crossings of each passage, less those taken back, as a jittering position does."""
+    passed = np.zeros(2 * doors)
     for person in range(len(now)):
         x, y = before[person, 0], before[person, 1]
         dx, dy = now[person, 0] - x, now[person, 1] - y
@@ -120,5 +137,6 @@ def _count_crossings(lines: Lines, before: Floats, now: Floats, ways: Floats, do
             a, b = n / pieces, (n + 1) / pieces
             passage = crossing(lines, x + a * dx, y + a * dy, x + b * dx, y + b * dy)
             if passage != NONE:
-                passed[passage >> 1] += 1 if dx * ways[person, 0] + dy * ways[person, 1] >= 0 else -1
+                backwards = int(dx * ways[person, 0] + dy * ways[person, 1] < 0)
+                passed[passage ^ backwards] += 1 - 2 * backwards
     return passed

@@ -9,7 +9,8 @@ import numpy as np
 from config.venue import QUEUE_DENSITY
 from detection.crowd import Crowd
 from prediction.arrays import Flags, Floats, Ints
-from prediction.controls import CLOSED, OPEN, Controls
+from prediction.controls import Controls
+from prediction.floor.lines import NONE
 from prediction.floor.sight import density_ahead
 from prediction.gauge import WELL_SEEN
 from prediction.learning.arrivals import Arrivals
@@ -18,13 +19,14 @@ from prediction.learning.capacity import Capacity
 from prediction.learning.intent import Intent
 from prediction.learning.pace import OWN_DOUBT, Pace
 from prediction.learning.patches import Patches
-from prediction.learning.sighting import Sighting, fading, memory_type, sectors_of, sight, ways_ahead
+from prediction.learning.sighting import Sighting, fading, memory_type, on_the_level, sectors_of, sight, ways_ahead
 from prediction.learning.standing import Standing
 from prediction.member import HELD, PERSON, STANDING, STAYING, new_people
 from prediction.potential import ways_along
 from prediction.run import Run, Traits, gate_rates
 from prediction.site import Site
 from prediction.situation import Draw, Situation
+from prediction.speed_law import share
 
 REMEMBERED = 60  # beats of measured densities
 KEPT, KEPT_EVERY = 4, 4  # situations that are kept to find the model's recent error, and the beats between them
@@ -41,6 +43,7 @@ class Appraisal:
     """What a sighting says of each person."""
 
     sighting: Sighting
+    levelled: Sighting  # the same, with the speeds that those on stairs would have on the level
     chances: Floats
     standing: Flags
     sectors: Ints
@@ -81,14 +84,14 @@ class Learner:
             return replace(self._situation(*self._beat), earlier=tuple(self._earlier))
         sighting = self._sight(crowd, controls)
         sighting.memory["source"][sighting.new] = self._arrivals.source_of[sighting.cells[sighting.new]]
-        return replace(self._situation(crowd, self._appraise(sighting)), earlier=tuple(self._earlier))
+        return replace(self._situation(crowd, self._appraise(sighting, controls)), earlier=tuple(self._earlier))
 
     def _sight(self, crowd: Crowd, controls: Controls) -> Sighting:
-        closed = frozenset(np.flatnonzero(gate_rates(self._site, controls) == CLOSED).tolist())
+        closed = self._site.router.closures(gate_rates(self._site, controls), controls.emergency)
         then = self._beat[0].time if self._beat and self._beat[0].time < crowd.time else None
         return sight(self._site, crowd, self._site.router.with_closed(closed), self._memory, then)
 
-    def _appraise(self, sighting: Sighting) -> Appraisal:
+    def _appraise(self, sighting: Sighting, controls: Controls) -> Appraisal:
         site, memory = self._site, sighting.memory
         memory["course"] += (
             (1 - fading(sighting.elapsed, COURSE)) * (sighting.velocity - memory["course"]) * sighting.timed[:, None]
@@ -100,8 +103,14 @@ class Learner:
         ahead = density_ahead(site.grid.width, site.ground.record, site.ground.surroundings, sighting.cells, sectors)
         figures, local = site.gauge.measure(sighting.view, sighting.cells, sighting.xy)
         figures[sighting.view.shares < WELL_SEEN] = np.nan
-        speeds = self._pace.own_speeds(sighting, ahead, ~standing)
-        return Appraisal(sighting, chances, standing, sectors, ahead, local[sighting.cells], speeds, figures)
+        levelled = sighting
+        if len(site.flights.cells):
+            unhindered = share(ahead, self._pace.gamma, self._pace.jam)
+            hindrance = site.flights.hindrance(controls.emergency, sighting.cells, sighting.velocity, unhindered)
+            levelled = on_the_level(site, sighting, hindrance)
+            standing &= ~np.isnan(hindrance)  # a rider is carried on
+        speeds = self._pace.own_speeds(levelled, ahead, ~standing & (site.flights.at[sighting.cells] == NONE))
+        return Appraisal(sighting, levelled, chances, standing, sectors, ahead, local[sighting.cells], speeds, figures)
 
     def _learn(self, crowd: Crowd, controls: Controls) -> None:
         sighting = self._sight(crowd, controls)
@@ -111,14 +120,14 @@ class Learner:
         born = sighting.new & ~self._blind.hand_back(sighting) & (sighting.elapsed > 0)
         memory["source"][born] = self._arrivals.source_of[sighting.cells[born]]
 
-        seen = self._appraise(sighting)
+        seen = self._appraise(sighting, controls)
         walking = ~seen.standing & (memory["stayed"] == 0)
         self._intent.learn(sighting)
         self._standing.learn(sighting, seen.standing)
-        under_way = walking & sighting.timed & ways_ahead(sighting).any(axis=1)
-        self._pace.learn(sighting, seen.ahead, seen.around, under_way)
-        self._patches.learn(sighting, seen.ahead, seen.around, under_way, self._pace.free_speed)
-        self._capacity.learn(sighting, walking, self._pace.free_speed, gate_rates(self._site, controls) != OPEN)
+        under_way = walking & seen.levelled.timed & ways_ahead(sighting).any(axis=1)
+        self._pace.learn(sighting, seen.ahead, seen.around, under_way & (self._site.flights.at[sighting.cells] == NONE))
+        self._patches.learn(seen.levelled, seen.ahead, seen.around, under_way, self._pace.free_speed)
+        self._capacity.learn(seen.levelled, walking, self._pace.free_speed, controls)
         self._arrivals.learn(sighting, born, carried, seen.ahead)
         self._learn_lanes(sighting)
 

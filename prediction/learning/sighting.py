@@ -1,6 +1,6 @@
 """A crowd placed on the grid, with what is remembered of each track."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -91,6 +91,16 @@ def sight(site: Site, crowd: Crowd, routes: Routes, before: Records, then: float
         ended=np.delete(before, old),
         placed=placed,
     )
+
+
+def on_the_level(site: Site, sighting: Sighting, hindrance: Floats) -> Sighting:
+    """With each velocity divided by what a flight does to it, as the models put that in themselves.
+
+    Nothing is known of a rider's own speed, nor of theirs who have just got on or off.
+    """
+    stayed_on = site.flights.at[sighting.cells] == site.flights.at[sighting.memory["cell"]]
+    timed = sighting.timed & stayed_on & ~np.isnan(hindrance)
+    return replace(sighting, velocity=np.where(timed[:, None], sighting.velocity / hindrance[:, None], 0), timed=timed)
 
 
 def ways_ahead(sighting: Sighting) -> Floats:

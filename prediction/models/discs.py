@@ -156,7 +156,9 @@ def open_step(ground: Ground, guide: Guide, member: Member, discs: Discs, now: f
 
 
 @part
-def look(ground: Ground, guide: Guide, member: Member, discs: Discs, number: int, now: float) -> tuple[int, float]:
+def look(
+    ground: Ground, guide: Guide, member: Member, discs: Discs, number: int, now: float, dt: float
+) -> tuple[int, float]:
     """A walker finds their way, and their neighbours in `near`.
 
     Returns how many those are and the density ahead; or NONE for someone who has no step to choose.
@@ -183,12 +185,34 @@ def look(ground: Ground, guide: Guide, member: Member, discs: Discs, number: int
     density = found / around.area[sector]
     sense(person, density)
     ahead, found = found, gather(ground, discs, number, person.cell, bits & _TOUCHING & ~AHEAD[sector], found)
+    if around.flight != NONE and _ride(ground, guide, member, discs, number, density, found, dt):
+        return NONE, 0.0
     if body.headway < CREEP and now >= body.sideways and _push_past(ground, guide, member, discs, number, ahead, found):
         return NONE, 0.0
     if now < body.sideways:
         for n in range(found):
             discs.near[n].apart = apart(guide, member, discs, number, discs.near[n].number)
     return found, density
+
+
+@part
+def _ride(
+    ground: Ground, guide: Guide, member: Member, discs: Discs, number: int, density: float, found: int, dt: float
+) -> bool:
+    """A belt carries its riders straight on, unless something is in their way. Returns whether it did."""
+    person, body = member.people[number], discs.bodies[number]
+    flight = member.flights[ground.surroundings[ground.record[person.cell]].flight]
+    along = flight.upward[0] * UNIT[body.way, 0] + flight.upward[1] * UNIT[body.way, 1]
+    if not flight.belt or abs(along) < SLANT:
+        return False
+    length = math.copysign(stride(ground, member, person, body, density, density, dt), along)
+    dx, dy = length * flight.upward[0], length * flight.upward[1]
+    return bool(
+        length
+        and clears_walls(discs, body, dx, dy, wall_room(discs, person, body))
+        and not collides(guide, member, discs, number, dx, dy, found, around_step(ground, discs, number, dx, dy, found))
+        and step(ground, member, discs, number, dx, dy)
+    )
 
 
 @part

@@ -89,7 +89,7 @@ def _walk(
 @part
 def _move(ground: Ground, guide: Guide, member: Member, discs: Discs, rules: Rules, now: float, dt: float) -> None:
     for number in range(len(member.people)):
-        found, density = look(ground, guide, member, discs, number, now)
+        found, density = look(ground, guide, member, discs, number, now, dt)
         if found != NONE:
             person, body = member.people[number], discs.bodies[number]
             length = stride(ground, member, person, body, density, person.crowding, dt)

@@ -86,7 +86,7 @@ def _walk(
 @part
 def _move(ground: Ground, guide: Guide, member: Member, discs: Discs, rules: Rules, now: float, dt: float) -> None:
     for number in range(len(member.people)):
-        found, density = look(ground, guide, member, discs, number, now)
+        found, density = look(ground, guide, member, discs, number, now, dt)
         if found != NONE:
             _choose(ground, member, discs, rules, number, found, density, dt)
     for number in range(len(member.people)):

@@ -7,6 +7,7 @@ import numpy as np
 
 from config.jit import part
 from prediction.behaviour import is_idle
+from prediction.floor.flights import speed_on
 from prediction.floor.hexagons import neighbour
 from prediction.floor.lines import NONE
 from prediction.floor.sight import AHEAD, HEADING, STEP_BIT, count_bits
@@ -43,6 +44,8 @@ def velocity(ground: Ground, member: Member, person: Any, around: Any, density: 
         share += stream.trust * (min(1.0, stream.speed * math.sqrt(space), stream.flow * space) - share)
     if around.approach != NONE and is_idle(member, around.approach, person.due):
         share = max(share, HURRY)
+    if around.flight != NONE:
+        return speed_on(member.flights[np.uint64(around.flight)], HEADING[person.sector], person.speed, share)
     return person.speed * share  # type: ignore[no-any-return]
 
 

@@ -5,7 +5,16 @@ from shapely import box
 
 from config.venue import FREE_SPEED
 from prediction.simulation import Simulation
-from tests.prediction.venues import Placement, crowd_in, leaving_times, paths_of, room_with_door, site_of, steady_flow
+from tests.prediction.venues import (
+    Placement,
+    crowd_in,
+    leaving_times,
+    paths_of,
+    room_with_door,
+    room_with_flight,
+    site_of,
+    steady_flow,
+)
 
 
 def straight_walk(model, place):
@@ -35,3 +44,21 @@ def speed_in_a_corridor(model, density):
     simulation.advance(4)
     before, after = place.undo(paths_of(simulation, 8.5, 4)[[0, 1]])[..., 0]
     return (after - before)[(before > 12) & (before < 32)].mean() / 4
+
+
+def flight_time(model, place, way, speed=FREE_SPEED, **flight):
+    """The seconds that one person takes over 10 m of slope, 2 m wide."""
+    site = room_with_flight(2, way, place, **flight)
+    simulation = Simulation(site, model=model)
+    simulation.add(place.points([-3, 0]), speeds=np.array([speed]))
+    x = place.undo(paths_of(simulation, 60, 0.1)[:, 0])[:, 0]
+    return 0.1 * np.count_nonzero((x >= 0) & (x < 10 * site.venue.stairs[0].foreshortening))
+
+
+def flight_flow(model, width, way, place, seed=0, controls=None, **flight):
+    """Persons per second over a flight before which a crowd waits; 0 if it locks up."""
+    people = round(50 + 50 * width)
+    site = room_with_flight(width, way, place, **flight)
+    simulation = crowd_in(site, place(box(-people / 30, -6, 0, 6)), people, model, seed)
+    past = place.undo(paths_of(simulation, 400, 0.5, controls))[..., 0] > 2
+    return 0 if simulation.remaining else steady_flow(0.5 * np.sort(past.argmax(axis=0)))

@@ -425,7 +425,7 @@ def test_crossings_of_a_line_count_forwards_less_backwards(grid, rng):
     lines = [PLACE(LineString([(x, 1), (x, 8)])) for x in (3, 9)]
     before, (move, way) = scatter(grid.floor, 2000), rng.uniform(-1.5, 1.5, (2, 2000, 2))
     crosses = shapely.intersects(np.array(lines)[:, None], shapely.linestrings(np.stack([before, before + move], 1)))
-    found = _count_crossings(grid.index(lines), before, before + move, way, 2)
+    found = _count_crossings(grid.index(lines), before, before + move, way, 2).reshape(-1, 2).sum(axis=1)
     assert (found == crosses @ np.sign((move * way).sum(axis=1))).all()
 
 

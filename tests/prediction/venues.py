@@ -5,6 +5,7 @@ import shapely
 from shapely import affinity, box
 
 from config.checks import faults
+from config.stairs import Flight
 from config.venue import Venue
 from prediction.simulation import Simulation
 from prediction.site import Site
@@ -56,6 +57,23 @@ def room_with_door(width, place=None, depth=0.2, length=12.0, **more):
     place = place or Placement()
     floor = box(-length, -6, 0, 6) | box(-1, -width / 2, depth + 1, width / 2) | box(depth, -6, depth + 5, 6)
     return site_of(place(floor), {"out": place(box(depth + 4, -6, depth + 5, 6))}, **more)
+
+
+def flight(area, way, place=None, name="flight", **keys):
+    """One that people who walk towards greater x take `up` or `down`."""
+    place = place or Placement()
+    top = place.points([area.bounds[2 if way == "up" else 0], area.centroid.y])[0]
+    return {"id": name, "area": place(area), "top": tuple(top), **keys}
+
+
+def room_with_flight(width, way, place=None, **keys):
+    """A room left of x = 0, a flight that is 10 m long on its slope, and a yard with the exit."""
+    place = place or Placement()
+    length = 10 * Flight.model_validate(flight(box(0, 0, 1, 1), way, **keys)).foreshortening
+    steps = box(0, -width / 2, length, width / 2)
+    floor = box(-12, -6, 0, 6) | steps | box(length, -6, length + 5, 6)
+    exits = {"out": place(box(length + 4, -6, length + 5, 6))}
+    return site_of(place(floor), exits, stairs=[flight(steps, way, place, **keys)])
 
 
 def crowd_in(site, area, count, model=None, seed=0, **more):
