@@ -19,7 +19,7 @@ from control.faults import Faults, Sight
 from control.leases import FAILED, Lease
 from control.memory import Memory
 from control.plans import Advice, Brief, Outlook, Plan, Proposal, Standing
-from control.rules import FRESH, Refusal, Rules, Wiring
+from control.rules import Refusal, Rules, Wiring, is_stale
 from control.states import SETTLED, Command, Device, Moment, Order, Permit, Report, controls_of
 
 LISTEN = 7.0  # s after a restart in which devices, which report every 5 s, say how they stand
@@ -238,7 +238,7 @@ class Controller:
             self.proposal = None
             if standing.emergency:
                 self.advice = None
-            elif advice is not None and now.steady - advice.basis.as_of > FRESH:
+            elif advice is not None and is_stale(advice.basis, now.steady):
                 self.advice = TOO_SLOW
         elif advice.plan and advice.plan.zone and not self.crowding.is_critical():
             self.proposal = None  # one stray forecast raises no alert, and moves nothing: the plan waits for the next
@@ -269,7 +269,7 @@ class Controller:
                 self._grant([permit], now)
 
     def _causes(self, sight: Sight, now: Moment) -> Iterator[Cause]:
-        stale = self._outlook is not None and now.steady - self._outlook.basis.as_of > FRESH
+        stale = self._outlook is not None and is_stale(self._outlook.basis, now.steady)
         yield from self.crowding.causes(self.advice)
         yield from self._faults.of_sight(sight, stale, now.steady)
         yield from self._faults.of_devices(self.leases, self.standing(now), sight.broker)

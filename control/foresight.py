@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from control.obedience import Obedience
-from control.planner import CONFIRM, Planner
+from control.planner import CONFIRM, Move, Planner
 from control.plans import Advice, Basis, Brief, Outlook, outcome
 from control.rules import Rules
 from control.states import States, controls_of
@@ -23,12 +23,13 @@ MARGIN = 0.85  # of a door's capacity, that plans rely on
 
 @dataclass
 class Foresight:
-    """`observe` and `situation` need one lock between them. The rest may run in any threads."""
+    """`observe` and `situation` need one lock between them. The rest may run in any threads, `advise` in one."""
 
     site: Site
     forecaster: Forecaster
     rules: Rules
     obedience: Obedience = field(init=False)
+    _fruitless: set[Move] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.obedience = Obedience(self.site)
@@ -46,11 +47,11 @@ class Foresight:
         crowd = situation.crowd
         paths = pictures and len(crowd) <= MOST_PATHS
         forecast = self.forecaster.forecast(situation, brief.controls, paths=paths, density_map=pictures)
-        return Outlook(Basis(as_of, crowd.cameras or frozenset()), forecast)
+        return Outlook(Basis(as_of, crowd.cameras or frozenset(), len(crowd)), forecast)
 
     def advise(self, situation: Situation, outlook: Outlook, brief: Brief, out_of_time: Callable[[], bool]) -> Advice:
-        situation = _with_margin(situation)
-        return Planner(self.rules, brief, outlook, partial(self._trial, situation), out_of_time).advise()
+        trial = partial(self._trial, _with_margin(situation))
+        return Planner(self.rules, brief, outlook, trial, out_of_time, self._fruitless).advise()
 
     def what_if(self, situation: Situation, brief: Brief, changes: States, evacuate: bool) -> dict[str, Any]:
         """An operator's own idea against leaving things as they are, with the same random numbers."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 import shapely
 
 from control.moves import STRIDE, Moves
@@ -13,16 +14,18 @@ from prediction.controls import Controls
 from prediction.results import Trial
 
 MOST_PASSES = 3  # each adds a change, or a set of them, to the plan
-MOST_DEVICES = 12  # the nearest to the trouble
+MOST_DEVICES = 12  # the nearest to each hot spot
 SEARCH = 2, 1.0  # a trial's members, and its length in horizons
 CONFIRM = 4, 1.25  # the best of many noisy trials flatters itself, and may only have put the harm off
 CLEAR_SHARE = 0.15  # of the danger of doing nothing, which a plan must save...
 CLEAR_GAIN = 10.0  # ...and at least this many person-seconds
+LOCAL_SHARE = 0.5  # or this share of one zone's harm
 NEAR_MISS = 0.05  # the weight of time above the warning level: a slight error in the forecast makes it harm
 TIE = 0.01, 0.1  # of the risk of doing nothing, and of the least risk: plans this close are equally safe
 SAME_DELAY = 0.01
 SLIGHTLY = 1.1  # by which a return to normal may multiply the delay, and the time spent above the warning level
 
+Move = frozenset[tuple[Device, State]]
 RunTrial = Callable[[Controls, int, float], Trial]  # the controls, how many members, and for how many horizons
 
 
@@ -31,7 +34,12 @@ def risk(trial: Trial) -> float:
 
 
 def clearly_better(trial: Trial, than: Trial) -> bool:
-    return danger(than) - danger(trial) >= max(CLEAR_GAIN, CLEAR_SHARE * danger(than))
+    """On the whole floor; or in one zone and no less on the whole floor, as other harm may be beyond help."""
+    gain = danger(than) - danger(trial)
+    local = ((harm, min(gain, harm - trial.harms[zone])) for zone, harm in than.harms.items())
+    return gain >= max(CLEAR_GAIN, CLEAR_SHARE * danger(than)) or any(
+        saved >= max(CLEAR_GAIN, LOCAL_SHARE * harm) for harm, saved in local
+    )
 
 
 def no_worse(trial: Trial, than: Trial) -> bool:
@@ -42,14 +50,20 @@ def no_worse(trial: Trial, than: Trial) -> bool:
 
 @dataclass
 class Planner:
-    """One round of planning, on one outlook. Once `out_of_time`, it goes on with the best that it has found."""
+    """One round of planning, on one outlook. Once `out_of_time`, it goes on with the best that it has found.
+
+    If that is nothing, it leaves what it has tried in `fruitless`, so that the next round takes up the other moves.
+    """
 
     rules: Rules
     brief: Brief
     outlook: Outlook
     run_trial: RunTrial
     out_of_time: Callable[[], bool] = lambda: False
-    _trials: dict[tuple[frozenset[tuple[Device, State]], tuple[int, float]], Trial] = field(default_factory=dict)
+    fruitless: set[Move] = field(default_factory=set)
+    _trials: dict[tuple[Move, tuple[int, float]], Trial] = field(default_factory=dict)
+    _tried: set[Move] = field(default_factory=set)
+    _cut_short: bool = False
 
     def __post_init__(self) -> None:
         self._moves = Moves(self.rules, self.brief.standing.desired)
@@ -59,17 +73,19 @@ class Planner:
         if standing.emergency:
             return Advice(basis)
         zones = self.outlook.forecast.zones
-        leads = [(zone.time_to_critical, name) for name, zone in zones.items() if zone.time_to_critical is not None]
-        if not leads:
-            return Advice(basis, self._return_to_normal())
-        if plan := self._prevent(*min(leads)):
-            return Advice(basis, plan)
+        leads = {name: zone.time_to_critical for name, zone in zones.items() if zone.time_to_critical is not None}
+        plan = self._prevent(dict(sorted(leads.items(), key=lambda item: item[1])))
+        self.fruitless |= self._tried
+        if plan or not self._cut_short:
+            self.fruitless.clear()
+        if plan or not leads:
+            return Advice(basis, plan or self._return_to_normal())
         settling = any(standing.now - at < LEAST_TIME for at in standing.changed.values())
         return Advice(basis, self._return_to_normal(), helpless=not settling)
 
-    def _prevent(self, lead: float, zone: str) -> Plan | None:
+    def _prevent(self, leads: dict[str, float]) -> Plan | None:
         """A plan that needs nobody comes first, as it acts soonest; then the standing proposal; then any other."""
-        devices = self._nearest(shapely.Point(self.outlook.forecast.zones[zone].spot))
+        devices = self._nearest([shapely.Point(self.outlook.forecast.zones[zone].spot) for zone in leads])
         if not devices or danger(self._try({})) < CLEAR_GAIN:
             return None
         automatic = [device for device in devices if self.rules.devices.all[device].automatic]
@@ -83,6 +99,8 @@ class Planner:
             if changes and self._allowed(changes):
                 without, trial = self._try({}, CONFIRM), self._try(changes, CONFIRM)
                 if clearly_better(trial, without):
+                    zone = max(leads, key=lambda name: without.harms.get(name, 0) - trial.harms.get(name, 0))
+                    lead = leads[zone]
                     when = f"is forecast to turn critical in {lead:.0f} s" if lead else "is at its critical density"
                     reason = (
                         f"{zone} {when}. With {_words(changes)}, the time spent above critical falls from "
@@ -97,7 +115,9 @@ class Planner:
         chosen: States = {}
         for _ in range(MOST_PASSES):
             moves = (move for move in self._moves.coarse(devices) if not move.keys() & chosen.keys())
+            moves = (move for move in moves if chosen or frozenset(move.items()) not in self.fruitless)
             gains = self._usable(({**chosen, **move} for move in moves), unattended)
+            self._tried.update(frozenset(move.items()) for move in gains)
             gains = [changes for changes in gains if clearly_better(self._try(changes), self._try(chosen))]
             chosen = self._best(gains or [chosen])
             if not gains or danger(self._try(chosen)) < CLEAR_GAIN:
@@ -133,6 +153,7 @@ class Planner:
             if unattended and not all(self.rules.devices.all[device].automatic for device in changes):
                 continue
             if len(self._trials) > 1 and self.out_of_time():
+                self._cut_short = True
                 break
             plan = Plan(self.outlook.basis, changes, self._try({}), self._try(changes), "")
             if not (unattended and self.rules.needs_approval(plan, self.brief.standing)):
@@ -145,12 +166,17 @@ class Planner:
         changes = ({device: to for device, to in each.items() if to != desired[device]} for each in candidates)
         return filter(None, changes)
 
-    def _nearest(self, trouble: shapely.Point) -> list[Device]:
+    def _nearest(self, troubles: list[shapely.Point]) -> list[Device]:
+        """The nearest to each trouble, then the second nearest to each, and so on."""
+        if not troubles:
+            return []
         devices = self.rules.devices
         shapes = {device: gate.line for device, gate in devices.gates.items()}
         places = {**shapes, **{device: sign.area for device, sign in devices.signs.items()}}
         free = [device for device in places if any(map(self._allowed, self._changes(self._moves.coarse([device]))))]
-        return sorted(free, key=lambda device: trouble.distance(places[device]))[:MOST_DEVICES]
+        distances = shapely.distance([[places[device]] for device in free], troubles) if free else np.empty((0, 1))
+        ranks = distances.argsort(axis=0, kind="stable")[:MOST_DEVICES]
+        return list(dict.fromkeys(free[number] for number in ranks.flat))
 
     def _return_to_normal(self) -> Plan | None:
         """One device at a time: straight back if that is safe, or else a held gate some steps faster."""

@@ -55,6 +55,7 @@ class Basis:
 
     as_of: float  # when its crowd was seen
     cameras: frozenset[str]  # that were live then
+    people: int = 0
 
 
 @dataclass(frozen=True)

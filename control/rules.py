@@ -10,6 +10,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from config.errors import InputError
 from config.venue import Venue
 from control.layout import Layout
@@ -17,6 +19,7 @@ from control.plans import Basis, Plan, Standing, danger
 from control.states import SETTLED, Command, Device, Devices, Order, Permit, Source, State, States
 
 FRESH = 15.0  # s: the oldest crowd on which a forecast may still act
+LARGE_CROWD, FRESH_FOR_LARGE = (10_000, 50_000), 35.0  # people between which that rises, to so many s
 LEAST_TIME = 15.0  # s from any change of a device to the controller's next
 LONGEST_HOLD = 300.0  # s
 PANEL_SILENCE = 60.0  # s after which an operator may overrule a panel that never reported the end
@@ -52,6 +55,11 @@ def check_wiring(wiring: Wiring) -> None:
             raise Refusal(9, f"a rehearsal cannot {what}, as it could then move real devices")
 
 
+def is_stale(basis: Basis, now: float) -> bool:
+    """Rule 7. A large crowd takes longer to forecast and to plan for."""
+    return now - basis.as_of > float(np.interp(basis.people, LARGE_CROWD, (FRESH, FRESH_FOR_LARGE)))
+
+
 class Rules:
     def __init__(self, venue: Venue, wiring: Wiring) -> None:
         check_wiring(wiring)
@@ -63,7 +71,7 @@ class Rules:
 
     def is_fresh(self, basis: Basis, standing: Standing) -> bool:
         """Rule 7: whether a forecast may command or clear anything."""
-        return standing.last_order < basis.as_of and standing.now - basis.as_of <= FRESH
+        return standing.last_order < basis.as_of and not is_stale(basis, standing.now)
 
     def may_clear(self, zone: str, witnesses: frozenset[str], live: frozenset[str]) -> bool:
         """Rule 1: an alert clears only while all the floor that was in view during it still is."""

@@ -13,7 +13,7 @@ from app.server.workers import Workers
 from config.venue import Venue
 from control.faults import Sight, blindness
 from control.leases import FAILED
-from control.rules import FRESH
+from control.rules import FRESH, is_stale
 from control.states import Moment
 from detection.scene import Scene
 from prediction.forecaster import warm_up
@@ -55,11 +55,12 @@ class QuickLoop:
         self._workers.repeat("compile", self._compile, STALLED)
 
     def checks(self) -> dict[str, bool]:
+        outlook = self._slow.outlook
         return {
             "compiled": self._compiled is not None,
             "broker": self._desk.link.connected,
             "ticking": time.monotonic() - self._looked < STALLED,
-            "forecasting": self._forecast_age() <= FRESH,
+            "forecasting": outlook is not None and not is_stale(outlook.basis, time.monotonic()),
             "journal": self._desk.journal.healthy,
         }
 

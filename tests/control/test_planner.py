@@ -1,6 +1,9 @@
 """The planner's choices, where each test says how the trials turn out."""
 
+import pytest
+
 from control.planner import Planner
+from control.plans import Advice, Basis, Plan
 from control.states import State, route
 from tests.control.rig import ENTRY, ESCAPE, FORK, HALL, SHUTTER, STEWARD, Rig, trial
 
@@ -148,3 +151,35 @@ def test_out_of_time_it_acts_on_what_it_has_found():
     advise(rig, lambda controls: tried.append(controls) or inflow_matters(controls), out_of_time=lambda: True)
     assert rig.desired(ENTRY) == State("metered", 2.0)
     assert len(tried) == 4
+
+
+def test_rounds_that_run_out_of_time_take_up_where_the_last_left_off():
+    def outcome(controls):
+        return trial(500 * (controls.gates["steward"] > 0))
+
+    rig, fruitless, plans = Rig(), set(), []
+    while not any(plans) and len(plans) < 30:
+        plans.append(advise(rig, outcome, out_of_time=lambda: True, fruitless=fruitless).plan)
+    assert plans[-1].changes == {STEWARD: State("closed")}
+    assert len(plans) > 5 and not fruitless
+
+
+@pytest.mark.parametrize(("elsewhere", "acts"), [(9000, True), (9400, False)])
+def test_a_small_crush_is_prevented_beside_a_hopeless_one_unless_it_only_moves_there(elsewhere, acts):
+    def outcome(controls):
+        harms = {"a": 0, "b": elsewhere} if controls.signs else {"a": 400, "b": 9000}
+        return trial(sum(harms.values()), harms=harms)
+
+    rig = Rig()
+    assert advise(rig, outcome).helpless != acts
+    assert [command.device for command in rig.commands()] == [FORK] * acts
+
+
+@pytest.mark.parametrize(("people", "acts"), [(10_000, False), (50_000, True)])
+def test_a_plan_for_a_large_crowd_may_be_older(people, acts):
+    rig = Rig()
+    rig.run(30, step=1)
+    basis = Basis(rig.time - 25, rig.basis.cameras, people)
+    rig.advice = Advice(basis, Plan(basis, {FORK: route("north")}, trial(500), trial(0), "a test"))
+    rig.tick()
+    assert bool(rig.sent) == acts
