@@ -72,8 +72,8 @@ class Channel:
 
 
 class Notifier:
-    def __init__(self, settings: Settings, venue_name: str) -> None:
-        self._prefix = f"{'REHEARSAL ' if settings.rehearsal else ''}{venue_name}"
+    def __init__(self, settings: Settings, venue_name: str = "") -> None:
+        self._mark, self.venue_name = "REHEARSAL " if settings.rehearsal else "", venue_name
         self._everyone, self._seniors = (
             [Channel(url, f"--{option} number {n}") for n, url in enumerate(urls.get_secret_value().split(), 1)]
             for option, urls in (("notify", settings.notify), ("escalate", settings.escalate))
@@ -111,4 +111,4 @@ class Notifier:
 
     def _send(self, channels: list[Channel], title: str, body: str, kind: str) -> None:
         for channel in channels:
-            channel.put(Notice(f"{self._prefix}: {title}", body, kind))
+            channel.put(Notice(f"{self._mark}{self.venue_name}: {title}", body, kind))

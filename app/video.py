@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
@@ -102,6 +103,35 @@ class VideoSources:
             process.join()
             ours.close()
         return worked
+
+
+class Videos:
+    """The sources of a venue that may be edited. A camera that an edit leaves alone keeps its process."""
+
+    def __init__(self, deliver: Callable[[str, Frame], object], explain: Callable[[str, str], object]) -> None:
+        self._deliver, self._explain = deliver, explain
+        self._running: dict[str, tuple[Camera, BaseGeometry, VideoSources]] = {}
+
+    def follow(self, floor: BaseGeometry, cameras: Iterable[Camera]) -> None:
+        wanted = {camera.id: camera for camera in cameras}
+        self._stop(
+            name
+            for name, (camera, before, _) in self._running.items()
+            if wanted.get(name) != camera
+            or not (before & (camera.covers or before)).equals(floor & (camera.covers or floor))
+        )
+        for name in wanted.keys() - self._running.keys():
+            sources = VideoSources(floor, [wanted[name]], self._deliver, self._explain)
+            self._running[name] = wanted[name], floor, sources
+            sources.start()
+
+    def stop(self) -> None:
+        self._stop(self._running)
+
+    def _stop(self, names: Iterable[str]) -> None:
+        with ThreadPoolExecutor() as together:
+            for name in list(names):
+                together.submit(self._running.pop(name)[2].stop)
 
 
 def _watch(camera: Camera, floor: BaseGeometry, server: "Connection[Frame | str, None]") -> None:

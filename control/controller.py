@@ -298,6 +298,27 @@ class Controller:
         self._entries.append(Entry(now.wall, what, data))
         self._remember = True
 
+    # Edits of the venue
+
+    def move_to(self, venue: Venue, rules: Rules, now: Moment) -> None:
+        """Carry on in a venue that `check_change` has allowed. Nothing moves, and every forecast and plan lapses."""
+        before, devices, crowding = self.rules.devices, rules.devices, Crowding(venue, rules)
+        crowding.inherit(self.crowding, venue)
+        leases = {device: Lease(device, devices, normal) for device, normal in devices.normal.items()}
+        for device in leases.keys() & self.leases.keys():
+            known = self.told(device) or self.leases[device].report
+            if known and before.all[device].device == devices.all[device].device:
+                leases[device] = self.leases[device]
+                leases[device].move_to(devices, rules.layout.places, now.steady)
+            else:
+                self._resuming.pop(device, None)
+        self.rules, self.crowding, self.leases = rules, crowding, leases
+        self._resuming = {device: permit for device, permit in self._resuming.items() if device in leases}
+        self._faults.move_to(rules, now.steady)
+        self.shifts = {event.id: self.shifts.get(event.id, 0.0) for event in venue.timetable}
+        self.proposal = self._outlook = self._advice = None
+        self._last_order, self._remember = now.steady, True
+
     # Restarts
 
     def _memory(self, now: Moment) -> Memory:

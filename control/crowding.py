@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from shapely import Point
+
 from config.venue import Venue
 from control.alerts import RANK, Cause, Latch, Level
 from control.plans import Outlook
@@ -127,6 +129,27 @@ class Crowding:
                     self._due[cause.subject, level] = cause.due
             spots = self._measured_spots if cause.kind == "density" else self._foreseen_spots
             spots.speaker[cause.subject] = cause.subject
+
+    def inherit(self, old: "Crowding", venue: Venue) -> None:
+        """After an edit that has kept every raised zone. A camera that replaces a witness becomes one."""
+        self._measured_spots, self._foreseen_spots = old._measured_spots, old._foreseen_spots
+        self._spots, self._due = old._spots, old._due
+        for kind, gauges, before in (
+            ("density", self._measured, old._measured),
+            ("forecast", self._foreseen, old._foreseen),
+        ):
+            gauges |= {name: before[name] for name in gauges if name in before}
+            for name, gauge in gauges.items():
+                if gauge.level:
+                    spot = Point(self._spots[kind, name])
+                    viewing = frozenset(camera.id for camera in venue.cameras if camera.view.intersects(spot))
+                    if not viewing & gauge.witnesses:
+                        gauge.witnesses |= viewing
+
+    def raised(self) -> list[tuple[str, tuple[float, float]]]:
+        """Each zone that is at a level, measured or forecast, with the place of its crowd."""
+        kinds = {"density": self._measured, "forecast": self._foreseen}
+        return [(name, self._spots[kind, name]) for kind in kinds for name, gauge in kinds[kind].items() if gauge.level]
 
     def witnesses(self) -> frozenset[str]:
         gauges = (*self._measured.values(), *self._foreseen.values())

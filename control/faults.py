@@ -57,6 +57,10 @@ class Faults:
         self._latches: defaultdict[tuple[str, str], Latch] = defaultdict(Latch)
         self._last: dict[tuple[str, str], Cause] = {}
 
+    def move_to(self, rules: Rules, now: float) -> None:
+        """A camera that is new to the venue gets time to start."""
+        self._rules, self._started = rules, now
+
     def of_sight(self, sight: Sight, stale: bool, now: float) -> Iterator[Cause]:
         """While the broker is down, that is the one alert for all who have fallen silent with it."""
         down = Cause("broker", "broker", "critical", "The MQTT broker is out of reach: no command gets through")

@@ -34,6 +34,10 @@ class Foresight:
     def __post_init__(self) -> None:
         self.obedience = Obedience(self.site)
 
+    def inherit(self, old: "Foresight") -> None:
+        self.forecaster.inherit(old.forecaster)
+        self.obedience.inherit(old.obedience)
+
     def observe(self, crowd: Crowd, controls: Controls) -> None:
         self.forecaster.observe(crowd, controls)
         self.obedience.observe(crowd, controls)

@@ -1,5 +1,6 @@
 """Each device's lease: what it was told, what it reports, and when to tell it again."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from math import inf
 
@@ -55,6 +56,12 @@ class Lease:
                 self.command = replace(self.command, confirmed=now.wall)
                 return self.command
         return None
+
+    def move_to(self, devices: Devices, places: Collection[str], now: float) -> None:
+        self.devices = devices
+        if self.actual.target not in (None, *places):
+            self.actual = replace(self.actual, target=None)
+        self._time_hold(now)
 
     def due(self, now: float) -> Command | None:
         """The command, if it is time to send it; it then counts as sent."""

@@ -47,6 +47,18 @@ class Obedience:
         won, to_win = (went - anyway * readers).sum(), ((1 - anyway) * readers).sum()
         return float(np.clip((won + DOUBT * FOLLOW) / (to_win + DOUBT), LEAST, 1))
 
+    def inherit(self, old: "Obedience") -> None:
+        """The counts of the signs and routes that an edit of the venue has kept."""
+        signs, routes = (
+            np.intersect1d(np.array(before, str), np.array(now, str), return_indices=True)[1:]
+            for before, now in (
+                ([sign.id for sign in old._site.venue.signs], [sign.id for sign in self._site.venue.signs]),
+                (old._site.router.names, self._site.router.names),
+            )
+        )
+        before, now = (np.ix_(sign, np.append(route, NONE), route) for sign, route in zip(signs, routes, strict=True))
+        self._went[now] = old._went[before]
+
     def observe(self, crowd: Crowd, controls: Controls) -> None:
         if not self._readers or 0 <= crowd.time - self._time < EVERY:
             return

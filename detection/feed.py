@@ -70,6 +70,19 @@ class Feed:
         self._tracker, self._by_id = Tracker(staying_area(venue, camera.view)), IdTracker()
         self._losses = Losses(venue, camera.view)
 
+    def inherit(self, old: "Feed") -> None:
+        """All that the camera has shown, under its new settings."""
+        self.count, self.refusal, self.fault, self._heard = old.count, old.refusal, old.fault, old._heard
+        self._newest, self._clock, self._waiting, self._by_id = old._newest, old._clock, old._waiting, old._by_id
+        self._overtaken, self._repeated = old._overtaken, old._repeated
+        self.sighting.time, self.sighting.crowd, self.sighting.past = (
+            old.sighting.time,
+            old.sighting.crowd,
+            old.sighting.past,
+        )
+        self._tracker.inherit(old._tracker)
+        self._losses.inherit(old._losses)
+
     def on_floor(self, frame: Frame) -> Frame:
         """The frame with its boxes turned into positions. One above the horizon or in a mask is nobody on the floor."""
         if frame.boxes is None:

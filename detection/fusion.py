@@ -31,6 +31,10 @@ class Fusion:
         self._memory: dict[str, _Memory] = {}
         self._count = 0
 
+    def inherit(self, old: "Fusion") -> None:
+        self._memory, self._count = old._memory, old._count
+        self.lags.inherit(old.lags)
+
     def new_numbers(self, count: int) -> NDArray[np.int64]:
         self._count += count
         return np.arange(self._count - count, self._count)

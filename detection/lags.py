@@ -36,6 +36,13 @@ class Lags:
         self._turns = deque(self._overlaps)
         self.seconds = dict.fromkeys(self._cameras, 0.0)  # behind the quickest camera that it is linked to
 
+    def inherit(self, old: "Lags") -> None:
+        known = {tuple(old._cameras[place] for place in overlap.places): overlap for overlap in old._overlaps}
+        for overlap in self._overlaps:
+            if before := known.get(tuple(self._cameras[place] for place in overlap.places)):
+                overlap.lag, overlap._fit, overlap._weight = before.lag, before._fit, before._weight
+        self.seconds = {name: old.seconds.get(name, 0.0) for name in self._cameras}
+
     def learn(self) -> None:
         changed = False
         for _ in range(min(AT_ONCE, len(self._turns))):

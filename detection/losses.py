@@ -55,6 +55,11 @@ class Losses:
     def hiding(self) -> bool:
         return self._owed is not None
 
+    def inherit(self, old: "Losses") -> None:
+        """Counts over other floor would show a fall that is none. But people who are hidden stay so."""
+        if old.hiding or old._middle.equals(self._middle):
+            vars(self).update(vars(old), _middle=self._middle)
+
     def update(self, crowd: Crowd) -> None:
         inside = np.asarray(shapely.contains_xy(self._middle, crowd.xy[:, 0], crowd.xy[:, 1]))
         before = find(self._tracks, crowd.tracks)

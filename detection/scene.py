@@ -32,6 +32,14 @@ class Scene:
         for time in range(3):
             rehearsal.update(float(time), np.zeros((2, 2)))
 
+    def inherit(self, old: "Scene") -> None:
+        """Carry on from the scene before the venue was edited, whose `crowd_at` is called no more."""
+        self._lock = old._lock  # frames may still be on their way to it
+        with self._lock:
+            for name in self._feeds.keys() & old._feeds.keys():
+                self._feeds[name].inherit(old._feeds[name])
+        self._fusion.inherit(old._fusion)
+
     def accept(self, camera_id: str, frame: Frame, now: float) -> None:
         feed = self._feed(camera_id)
         frame = feed.on_floor(frame)

@@ -56,6 +56,9 @@ class Tracker:
         self._time = -np.inf
         self._track_count = 0
 
+    def inherit(self, old: "Tracker") -> None:
+        self.quality, self._state, self._time, self._track_count = old.quality, old._state, old._time, old._track_count
+
     def update(self, time: float, xy: NDArray[np.float64]) -> Crowd:
         """Take the next frame; times rise."""
         state, xy = self._state, np.ascontiguousarray(xy)

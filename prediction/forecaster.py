@@ -39,6 +39,10 @@ class Forecaster:
         with self._lock:
             self._learner.observe(crowd, controls or Controls())
 
+    def inherit(self, old: "Forecaster") -> None:
+        with old._lock:
+            self._learner.inherit(old._learner)
+
     def situation(self) -> Situation | None:
         with self._lock:
             return self._learner.situation()

@@ -1,5 +1,6 @@
 """Sets forecasts against what the cameras measured afterwards."""
 
+import copy
 import heapq
 import itertools
 import math
@@ -81,6 +82,16 @@ class Scorecard:
         for records in self._onsets.values():
             for record, peak in zip(records, figures[OWN_PEAK].tolist(), strict=True):
                 record.observe(reading.time, peak)
+
+    def inherit(self, old: "Scorecard") -> None:
+        """The score of the zones that an edit of the venue has left as they were. Open claims are dropped."""
+        self._forecasts = old._forecasts
+        for number, zone in enumerate(self._zones):
+            if zone in old._zones:
+                before = old._zones.index(zone)
+                self._sums[:, number] = old._sums[:, before]
+                for level, records in self._onsets.items():
+                    records[number] = copy.deepcopy(old._onsets[level][before])
 
     def as_json(self) -> dict[str, Any]:
         """The score so far. A figure with no cases behind it is None."""

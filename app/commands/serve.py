@@ -11,10 +11,13 @@ import typer
 
 from app.commands.options import Authority, Model, TlsCert, TlsKey
 from app.commands.token import DataFolder
+from config.errors import InputError
+
+USUAL = Path("venue.yaml")
 
 
 def serve(
-    venue: Annotated[Path, typer.Argument(help="The venue file.")],
+    venue: Annotated[Path, typer.Argument(help="The venue file. If there is none yet, the editor makes it.")] = USUAL,
     data: DataFolder = None,
     host: Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(help="The HTTP port; 0 takes a free one.", show_default="8000")] = None,
@@ -37,10 +40,11 @@ def serve(
     ] = None,
 ) -> None:
     """Run the server: take in cameras, forecast, alert, and command gates and signs."""
-    from config.loading import load_venue
     from config.settings import load_settings
 
-    loaded = load_venue(venue).with_model(model)
+    # Beside other venue files, a name that is not there is a slip, and must not start a server that watches nothing.
+    if not (venue.exists() or venue == USUAL or (venue.parent.is_dir() and not any(venue.parent.glob("*.y*ml")))):
+        raise InputError(f"{venue}: No such file or directory")
     settings = load_settings(
         data=data,
         host=host,
@@ -61,7 +65,7 @@ def serve(
 
     from app.server.running import run
 
-    run(loaded, settings, venue.absolute())
+    run(venue, settings, model)
     if any(thread.name.startswith(("compile", "member")) for thread in threading.enumerate()):
         # All is saved and closed. Compiled code cannot be interrupted, and tearing Python down under it can crash.
         sys.stderr.flush()

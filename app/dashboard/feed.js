@@ -26,6 +26,7 @@ export class Feed {
   /** @type {TimetableEvent[] | null} */ timetable = null;
   /** @type {Accuracy | null} */ accuracy = null;
   #stateCame = 0;
+  #catchingUp = false;
 
   /** Follow the server, through any outage. Returns only when it no longer knows this user. @param {() => void} changed */
   async follow(changed) {
@@ -108,12 +109,28 @@ export class Feed {
 
   /** @param {{type: string, data: any}} message */
   #take({ type, data }) {
-    if (type === "state") this.#takeState(data);
+    if (type === "state" && data.venue !== this.venue?.version) this.#catchUp(data);
+    else if (type === "state") this.#takeState(data);
     else if (type === "alerts") this.#takeAlerts(data);
     else if (type === "summary") this.forecast = data;
     else if (type === "map") unpack(data).then((map) => (this.map = map));
     else if (type === "people") this.people = data;
     else if (type === "commands") this.commands = data;
+  }
+
+  /** The venue has been saved. Its first state waits for it, so that the two always match. @param {State} state */
+  async #catchUp(state) {
+    if (this.#catchingUp) return;
+    this.#catchingUp = true;
+    await refusalOf(
+      request("GET", route("venue")).then((venue) => {
+        if (venue.version !== state.venue) return;
+        this.venue = venue;
+        this.#takeState(state);
+      }),
+    );
+    this.#catchingUp = false;
+    this.poll();
   }
 
   /** @param {State} state */

@@ -96,6 +96,7 @@ interface Proposal {
 }
 interface State {
   time: number;
+  venue: string;
   people: number;
   outside: number;
   emergency: boolean;

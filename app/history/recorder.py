@@ -4,37 +4,33 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from app.history.archive import POSITIONAL, RECORD_EVERY, Archive, pack
 from app.server.board import Post
 from app.server.desk import Desk
-from app.server.views import timetable_view, venue_version, venue_view
+from app.server.views import timetable_view
 from app.server.workers import Workers
 from config.settings import Settings
-from config.venue import Venue
-from control.controller import Entry
 from detection.crowd import Crowd
 
 SCORE_EVERY = 10.0  # s
 EXPIRE_EVERY = 10.0  # s
 BREATHER = 0.02  # s between two deletions, in which the recording can write
 RESERVE = 500e6  # bytes of the disk that are left for orders and alerts
-FROM_BOARD = ("alerts", "commands", "summary", "map", "state")
+FROM_BOARD = ("venue", "alerts", "commands", "summary", "map", "state")
 
 
 class Recorder:
-    def __init__(self, venue: Venue, settings: Settings, desk: Desk, accuracy: Callable[[], Any]) -> None:
-        self._venue, self._settings, self._desk, self._accuracy = venue, settings, desk, accuracy
-        self._archive, self._expiring = Archive(settings.data, venue.id), Archive(settings.data, venue.id)
+    def __init__(self, settings: Settings, desk: Desk, accuracy: Callable[[], Any]) -> None:
+        self._settings, self._desk, self._accuracy = settings, desk, accuracy
+        self._archive, self._expiring = (Archive(settings.data, desk.venue.id) for _ in range(2))
         self._written: dict[str, str] = {}
         self._crowd: Crowd | None = None
-        self._venue_post, self._score, self._scored = Post(lambda: venue_view(venue)), Post(accuracy), time.monotonic()
+        self._score, self._scored = Post(accuracy), time.monotonic()
 
     def start(self, workers: Workers) -> None:
-        self._desk.journal.write(
-            [Entry(self._desk.clock.now().wall, "venue", {"version": venue_version(self._venue)})], None
-        )
         workers.repeat("record", self._record, RECORD_EVERY)
         workers.repeat("expire", lambda: self._expire(workers), EXPIRE_EVERY)
 
@@ -58,13 +54,11 @@ class Recorder:
         desk, keeps_positions = self._desk, self._settings.keep_positions > 0
         if time.monotonic() - self._scored >= SCORE_EVERY:
             self._score, self._scored = Post(self._accuracy), time.monotonic()
-        shifts, crowd = desk.brief().controls.shifts, desk.board.crowd
-        posts = {
-            "venue": self._venue_post,
-            "timetable": Post(lambda: timetable_view(self._venue, shifts)),
-            "accuracy": self._score,
-        } | {kind: post for kind in FROM_BOARD if (post := desk.board.get(kind))}
-        now = desk.clock.now().wall
+        with desk.turn(post=False) as (controller, moment):  # so that all are of one version of the venue
+            timetable = partial(timetable_view, desk.venue, dict(controller.shifts))
+            posts = {"timetable": Post(timetable), "accuracy": self._score}
+            posts |= {kind: post for kind in FROM_BOARD if (post := desk.board.get(kind))}
+            crowd, now = desk.board.crowd, moment.wall
         for kind, post in posts.items():
             if (keeps_positions or kind not in POSITIONAL) and post.json != self._written.get(kind):
                 self._archive.add(kind, now, post.json.encode())

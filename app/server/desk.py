@@ -3,23 +3,26 @@
 import itertools
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from app.devices.switchboard import Switchboard
 from app.journal import Journal
+from app.mqtt.catalogue import topics_of
 from app.mqtt.link import Link
 from app.notifying import Notifier
 from app.server.board import Board
 from app.server.clock import Clock
 from app.server.metrics import Metrics
-from app.server.views import state_view
+from app.server.views import state_view, venue_version, venue_view
 from config.venue import Venue
+from control.changing import check_change
 from control.controller import Controller, Entry
 from control.faults import Sight, blindness
 from control.plans import Brief
-from control.rules import Wiring
+from control.rules import Rules, Wiring
 from control.states import Moment
 
 log = logging.getLogger(__name__)
@@ -33,12 +36,12 @@ class Desk:
         self, venue: Venue, wiring: Wiring, journal: Journal, link: Link, metrics: Metrics, notifier: Notifier
     ) -> None:
         self.clock, self.board, self.journal, self.link, self._metrics = Clock(), Board(), journal, link, metrics
-        self.notifier, self._switchboard = notifier, Switchboard(venue, link, lambda: self.turn(post=False))
+        self.notifier, self._wiring = notifier, wiring
         now = self.clock.now()
         self._commands, memory = journal.commands(MOST_COMMANDS), journal.memory()
         self._controller = Controller(venue, wiring, memory, journal.start(now.wall), now)
         self._lock = threading.RLock()
-        self.rules = self._controller.rules
+        self._take(venue)
         self.sight = Sight(blindness(venue, now.wall), {camera.id: "silent" for camera in venue.cameras})
         self.ready = False
         self.troubles: dict[str, str] = {}  # of the server's other parts; each opens an alert
@@ -56,6 +59,20 @@ class Desk:
                 if post:
                     self._post(now)
 
+    def move_to(self, venue: Venue, commit: Callable[[], None]) -> None:
+        """Check, commit and change within one turn, so that no order or emergency comes between them."""
+        rules = Rules(venue, self._wiring)
+        with self.turn() as (controller, now):
+            check_change(self.venue, venue, controller, now)
+            commit()
+            controller.move_to(venue, rules, now)
+            self.link.change(topics_of(venue))
+            self._take(venue)
+            seen, unseen = self.sight, blindness(venue, now.wall).zones
+            zones = {name: seen.reading.zones.get(name, unseen[name]) for name in unseen}
+            cameras = {camera.id: seen.cameras.get(camera.id, "silent") for camera in venue.cameras}
+            self.sight = replace(seen, reading=replace(seen.reading, zones=zones), cameras=cameras)
+
     def brief(self) -> Brief:
         with self._lock:
             return self._controller.brief(self.clock.now())
@@ -63,6 +80,12 @@ class Desk:
     def commands(self, most: int) -> list[dict[str, Any]]:
         with self._lock:
             return list(itertools.islice(reversed(self._commands.values()), most))
+
+    def _take(self, venue: Venue) -> None:
+        self.venue, self.rules, self._version = venue, self._controller.rules, venue_version(venue)
+        self._switchboard = Switchboard(venue, self.link, lambda: self.turn(post=False))
+        self.notifier.venue_name = venue.name or venue.id
+        self.board.post_later("venue", lambda: venue_view(venue))
 
     def _dispatch(self, now: Moment) -> None:
         outbox = self._controller.outbox(now)
@@ -83,7 +106,7 @@ class Desk:
             del self._commands[next(iter(self._commands))]
 
     def _post(self, now: Moment) -> None:
-        self.board.post("state", state_view(self._controller, self.sight, self.ready, now))
+        self.board.post("state", state_view(self._controller, self.sight, self.ready, now) | {"venue": self._version})
         self.board.post("alerts", [alert.as_json() for alert in self._controller.alerts.open()])
         self.board.post("commands", self.commands(POSTED_COMMANDS))
 

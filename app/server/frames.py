@@ -59,6 +59,14 @@ class Frames:
         if self._readers:
             workers.repeat("senders", self._poll, POLL)
 
+    def inherit(self, old: "Frames") -> None:
+        """A reader may hold a count, or people whom its sender will not mention again until they move."""
+        self.via_broker = old.via_broker & self.cameras
+        for name in self._readers.keys() & old._readers.keys():
+            now, before = self._readers[name].camera, old._readers[name].camera
+            if (now.sender, now.resolution, now.lens) == (before.sender, before.resolution, before.lens):
+                self._readers[name], self._locks[name] = old._readers[name], old._locks[name]
+
     def take(self, camera: str, frame: Frame, arrived: float | None = None) -> None:
         """From any thread."""
         self._scene.accept(camera, frame, arrived or time.monotonic())

@@ -50,6 +50,9 @@ class QuickLoop:
             metrics.checks.labels(check).set_function(lambda check=check: self.checks()[check])  # type: ignore[misc]
         metrics.forecast_age.set_function(self._forecast_age)
 
+    def inherit(self, old: "QuickLoop") -> None:
+        self._can_look, self._looked = old._can_look, old._looked
+
     def start(self) -> None:
         self._workers.repeat("tick", self._tick, TICK)
         self._workers.repeat("compile", self._compile, STALLED)

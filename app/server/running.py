@@ -8,36 +8,24 @@ from pathlib import Path
 
 from app.access import Access, Role
 from app.connections import listen
-from app.history.archive import Archive
-from app.history.recorder import Recorder
-from app.journal import Journal
 from app.mqtt.catalogue import topics_of
 from app.mqtt.embedded import EmbeddedBroker
-from app.mqtt.link import Link
-from app.notifying import Notifier
-from app.server.desk import Desk
-from app.server.intake import Intake
-from app.server.metrics import Metrics
-from app.server.quick_loop import QuickLoop
-from app.server.slow_loop import SlowLoop
-from app.server.workers import Workers
+from app.mqtt.topics import Topics
+from app.server.service import Service
 from app.storage import Claim
+from app.venue_source import VenueSource
 from app.web.application import application
-from app.web.parts import Parts
 from app.web.serving import WebServer
 from config.errors import InputError
 from config.settings import BrokerAddress, Settings
 from config.venue import Venue
 from control.rules import Refusal, Wiring, check_wiring
-from detection.scene import Scene
-from prediction.scorecard import Scorecard
-from prediction.site import Site
 
 log = logging.getLogger(__name__)
 
 
-def run(venue: Venue, settings: Settings, path: Path | None = None) -> None:
-    """Serve until SIGTERM or SIGINT."""
+def run(given: Path | Venue, settings: Settings, model: str | None = None) -> None:
+    """Serve until SIGTERM or SIGINT. A venue file can be edited meanwhile, and need not be there yet."""
     address = None if settings.broker is None else BrokerAddress.parse(settings.broker.get_secret_value(), settings.ca)
     _check(Wiring(settings.rehearsal, outside_broker=address is not None))
     if settings.rehearsal and "data" not in settings.model_fields_set:
@@ -48,49 +36,25 @@ def run(venue: Venue, settings: Settings, path: Path | None = None) -> None:
         mqtt = None if address else stack.enter_context(listen(mqtt_host, settings.mqtt_port, "--mqtt-port"))
         wiring = _wiring(settings, mqtt, stack.enter_context(closing(Claim(settings.data, settings.rehearsal))))
         access = stack.enter_context(closing(Access(settings.data)))
+        source, venue = None, given if isinstance(given, Venue) else None
+        if isinstance(given, Path):
+            source = stack.enter_context(closing(VenueSource(given, settings.data, model)))
+            venue = source.load()
+        embedded = None
         if mqtt is not None:
-            address = stack.enter_context(closing(EmbeddedBroker(mqtt, settings, topics_of(venue)))).address
+            topics = Topics("") if venue is None else topics_of(venue)
+            embedded = stack.enter_context(closing(EmbeddedBroker(mqtt, settings, topics)))
+            address = embedded.address
         assert address is not None
-        server = WebServer(application(_start(stack, venue, settings, wiring, address, access, path)), web, settings)
+        service = stack.enter_context(closing(Service(settings, wiring, address, embedded, access, source)))
+        if venue is not None:
+            service.take(venue)
+        server = WebServer(application(lambda: service.parts), web, settings)
         _announce(server.url, address, access, settings.rehearsal)
+        if venue is None:
+            print(f"No venue yet: the editor will save it as {given}", flush=True)
         server.run()
     log.info("Stopped. Devices keep their commands until the leases run out, then take their fallbacks")
-
-
-def _start(
-    stack: ExitStack,
-    venue: Venue,
-    settings: Settings,
-    wiring: Wiring,
-    address: BrokerAddress,
-    access: Access,
-    path: Path | None,
-) -> Parts:
-    if not venue.cameras:
-        log.warning("The venue has no cameras, so nothing will be seen")
-    metrics, scene, site = Metrics(), Scene(venue), Site(venue)
-    notifier = stack.enter_context(closing(Notifier(settings, venue.name or venue.id)))
-    journal = stack.enter_context(closing(Journal(settings.data, venue.id)))
-    link = stack.enter_context(closing(Link(address, topics_of(venue))))
-    desk, workers = Desk(venue, wiring, journal, link, metrics, notifier), Workers(metrics)
-    slow = stack.enter_context(closing(SlowLoop(site, Scorecard(venue), desk, workers)))
-    archive = stack.enter_context(closing(Archive(settings.data, venue.id)))
-    recorder = stack.enter_context(closing(Recorder(venue, settings, desk, slow.accuracy)))
-    stack.callback(workers.close)
-    intake = Intake(venue, scene, desk, workers, metrics)
-    quick = QuickLoop(venue, site, scene, intake, slow, desk, workers, metrics)
-    link.start(intake.message)
-    quick.start()
-    recorder.start(workers)
-    if cameras := [camera for camera in venue.cameras if camera.is_read_by_server]:
-        from app.video import VideoSources  # OpenCV is loaded only where it is needed
-
-        videos = VideoSources(venue.floor, cameras, intake.frames.take, scene.explain)
-        videos.start()
-        stack.callback(videos.stop)
-    return Parts(
-        settings, access, metrics, quick.checks, path, venue, desk, intake, slow.accuracy, slow.what_if, archive
-    )
 
 
 def _wiring(settings: Settings, mqtt: socket.socket | None, claim: Claim) -> Wiring:

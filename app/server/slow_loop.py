@@ -35,15 +35,23 @@ class SlowLoop:
         self._learning, self._learnt = threading.Lock(), 0.0  # when the last crowd that it learnt from was seen
         self._scorecard, self._scoring = scorecard, threading.Lock()
         self._scored: Outlook | None = None
+        self._before: SlowLoop | None = None
         self._asked = threading.Lock()
         self._to_learn: Newest[tuple[Crowd, Reading, float]] = Newest()
         self._to_forecast: Newest[float] = Newest()
         self._to_plan: Newest[tuple[Situation, Outlook]] = Newest()
 
     def start(self) -> None:
+        if (old := self._before) is not None:
+            self._workers.attempt("inherit", lambda: self._take_over(old))
+            self._before = None
         self._workers.consume("learn", self._to_learn, self._learn)
         self._workers.consume("forecast", self._to_forecast, self._forecast, FORECAST_EVERY)
         self._workers.consume("plan", self._to_plan, self._plan)
+
+    def inherit(self, old: "SlowLoop") -> None:
+        """At `start`, take over what the loop for the venue's last version has learnt."""
+        self._before = old._before or old
 
     def offer(self, crowd: Crowd, reading: Reading, as_of: float) -> None:
         self._to_learn.put((crowd, reading, as_of))
@@ -63,6 +71,12 @@ class SlowLoop:
 
     def close(self) -> None:
         self._members.shutdown(wait=False, cancel_futures=True)
+
+    def _take_over(self, old: "SlowLoop") -> None:
+        with old._learning, self._learning:
+            self._foresight.inherit(old._foresight)
+        with old._scoring, self._scoring:
+            self._scorecard.inherit(old._scorecard)
 
     def _learn(self, item: tuple[Crowd, Reading, float]) -> None:
         crowd, reading, as_of = item

@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from app.server.metrics import Metrics
@@ -55,6 +56,7 @@ class Workers:
         self._metrics = metrics
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
+        self._steps: dict[str, tuple[threading.Lock, threading.Lock]] = {}
         self._seldom = Seldom()
 
     @property
@@ -64,11 +66,16 @@ class Workers:
     def repeat(self, name: str, step: Callable[[], object], period: float) -> None:
         """Run `step` at most once a period, until it returns True or the server stops."""
 
+        turnstile, stepping = self._steps[name] = threading.Lock(), threading.Lock()
+
         def run() -> None:
-            while not self.stopping:
+            while True:
                 started = time.monotonic()
-                if self.attempt(name, step) is True:
-                    return
+                with turnstile:  # or steps that follow each other without a pause would keep `between` waiting
+                    pass
+                with stepping:
+                    if self.stopping or self.attempt(name, step) is True:
+                        return
                 self._stopping.wait(started + period - time.monotonic())
 
         thread = threading.Thread(target=run, name=name, daemon=True)
@@ -87,6 +94,13 @@ class Workers:
 
         self.repeat(name, step, 0.0)
 
+    @contextmanager
+    def between(self, name: str) -> Iterator[None]:
+        """Wait until that step has ended, and hold back the next."""
+        turnstile, stepping = self._steps[name]
+        with turnstile, stepping:
+            yield
+
     def attempt(self, name: str, step: Callable[[], T]) -> T | None:
         try:
             return step()
@@ -97,9 +111,12 @@ class Workers:
                     log.exception("The %s step failed, and will be tried again", name)
             return None
 
+    def stop(self) -> None:
+        self._stopping.set()
+
     def close(self) -> None:
         """A thread that is deep in a forecast or a compilation is left behind: it can change nothing."""
-        self._stopping.set()
+        self.stop()
         deadline = time.monotonic() + 1
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))

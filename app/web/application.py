@@ -1,5 +1,6 @@
 """The web application: its routes, its error messages, and the dashboard's files."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,17 +10,18 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from app.server.views import venue_view
-from app.web import acting, devices, frames, health, history, live, reading, reporting, signing_in, tokens
+from app.venue_source import NotSaved
+from app.web import acting, devices, frames, health, history, live, reading, reporting, signing_in, source, tokens
 from app.web.guard import API, Guard
-from app.web.parts import Parts
+from app.web.parts import Basics
 from config.errors import InputError
 from control.rules import Refusal
 
 DASHBOARD = Path(__file__).parents[1] / "dashboard"
 
 
-def application(parts: Parts) -> FastAPI:
+def application(parts: Callable[[], Basics]) -> FastAPI:
+    """`parts` gives those of the moment: a save replaces them."""
     app = FastAPI(
         title="crowdward",
         version=version("crowdward"),
@@ -28,13 +30,12 @@ def application(parts: Parts) -> FastAPI:
         redoc_url=None,
     )
     app.state.parts = parts
-    parts.desk.board.post_later("venue", lambda: venue_view(parts.venue))
     for module in (health, signing_in):
         app.include_router(module.router)
-    for module in (frames, reading, acting, live, history, reporting, tokens, devices):
+    for module in (frames, reading, acting, live, history, reporting, tokens, source, devices):
         app.include_router(module.router, prefix=API)
     app.mount("/", StaticFiles(directory=DASHBOARD, html=True))
-    app.add_middleware(Guard, access=parts.access, settings=parts.settings)
+    app.add_middleware(Guard, access=parts().access, settings=parts().settings)
 
     @app.exception_handler(Refusal)
     async def refused(_: Request, error: Refusal) -> Response:
@@ -43,6 +44,10 @@ def application(parts: Parts) -> FastAPI:
     @app.exception_handler(InputError)
     async def unusable(_: Request, error: InputError) -> Response:
         return JSONResponse({"detail": str(error)}, 422)
+
+    @app.exception_handler(NotSaved)
+    async def not_saved(_: Request, error: NotSaved) -> Response:
+        return JSONResponse({"detail": str(error)}, 507)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.responses import JSONResponse, Response
 
-from app.web.parts import Server
+from app.web.parts import AnyServer
 
 router = APIRouter()
 
@@ -15,11 +15,11 @@ async def alive() -> dict[str, bool]:
 
 
 @router.get("/readyz")
-async def ready(server: Server) -> Response:
+async def ready(server: AnyServer) -> Response:
     checks = server.checks()
     return JSONResponse({"ready": all(checks.values()), "checks": checks}, 200 if all(checks.values()) else 503)
 
 
 @router.get("/metrics")
-async def metrics(server: Server) -> Response:
+async def metrics(server: AnyServer) -> Response:
     return Response(generate_latest(server.metrics.registry), media_type=CONTENT_TYPE_LATEST)

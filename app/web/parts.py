@@ -13,8 +13,10 @@ from app.history.archive import Archive
 from app.server.desk import Desk
 from app.server.intake import Intake
 from app.server.metrics import Metrics
+from app.venue_source import VenueSource
 from config.errors import InputError
 from config.fields import LATEST, Time
+from config.saving import Document
 from config.settings import Settings
 from config.venue import Venue
 from control.controller import Entry
@@ -29,7 +31,14 @@ class Basics:
     access: Access
     metrics: Metrics
     checks: Callable[[], dict[str, bool]]
-    venue_path: Path | None  # the file may not be there yet; the demo has none
+    editable: VenueSource | None  # the demo has no file
+    save: Callable[[Document, str | None, str], None]  # an edit, the version that was edited, and who did it
+
+    @property
+    def source(self) -> VenueSource:
+        if self.editable is None:
+            raise HTTPException(409, "the demo's venue cannot be edited: run `crowdward serve` for one of your own")
+        return self.editable
 
     def note(self, kind: str, /, **data: Any) -> None:
         """Journal something that a person did, of which the controller knows nothing. A journal is a venue's."""
@@ -49,7 +58,7 @@ class Parts(Basics):
 
 
 async def _basics(connection: HTTPConnection) -> Basics:
-    basics: Basics = connection.app.state.parts
+    basics: Basics = connection.app.state.parts()
     return basics
 
 
@@ -63,9 +72,7 @@ async def _parts(server: AnyServer) -> Parts:
 
 
 async def _venue_path(server: AnyServer) -> Path:
-    if server.venue_path is None:
-        raise HTTPException(409, "the demo's venue cannot be edited: run `crowdward serve` for one of your own")
-    return server.venue_path
+    return server.source.path
 
 
 async def _caller(connection: HTTPConnection) -> Identity:

@@ -7,13 +7,13 @@ from starlette.responses import RedirectResponse, Response
 
 from app.access import SESSION_LIFE
 from app.web.guard import COOKIE
-from app.web.parts import Parts, Server
+from app.web.parts import AnyServer, Basics
 
 router = APIRouter()
 
 
 @router.get("/signin")
-def follow_link(token: str, request: Request, server: Server) -> Response:
+def follow_link(token: str, request: Request, server: AnyServer) -> Response:
     """A used link still leads whoever used it to the dashboard."""
     try:
         return _with_session(RedirectResponse("/", 303), token, request, server)
@@ -24,17 +24,17 @@ def follow_link(token: str, request: Request, server: Server) -> Response:
 
 
 @router.post("/signin", status_code=204)
-def sign_in(token: Annotated[str, Body(embed=True)], request: Request, server: Server) -> Response:
+def sign_in(token: Annotated[str, Body(embed=True)], request: Request, server: AnyServer) -> Response:
     return _with_session(Response(status_code=204), token, request, server)
 
 
 @router.post("/signout", status_code=204)
-def sign_out(request: Request, response: Response, server: Server) -> None:
+def sign_out(request: Request, response: Response, server: AnyServer) -> None:
     server.access.forget(request.cookies.get(COOKIE, ""))
     response.delete_cookie(COOKIE)
 
 
-def _with_session(response: Response, token: str, request: Request, server: Parts) -> Response:
+def _with_session(response: Response, token: str, request: Request, server: Basics) -> Response:
     session = server.access.sign_in(token.strip())
     if session is None:
         hint = "`crowdward token NAME --role operator --link` makes a new link"

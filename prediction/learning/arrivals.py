@@ -8,6 +8,7 @@ import shapely
 from prediction.arrays import Flags, Floats, Ints
 from prediction.floor.lines import NONE
 from prediction.learning import rates
+from prediction.learning.counterparts import Counterparts, pairs
 from prediction.learning.intent import reached
 from prediction.learning.sighting import Sighting
 from prediction.site import Site
@@ -85,6 +86,26 @@ class Arrivals:
         self._state *= np.exp(-fresh[0] / 10)
         for row, values in enumerate((None, ahead[born], np.hypot(*sighting.velocity[born].T))):
             self._state[row] += np.bincount(sources, values, self.count)
+
+    def inherit(self, old: "Arrivals", counterparts: Counterparts) -> Ints:
+        """Returns the new number of each old source, as `Counterparts` do."""
+        entrances, squares = counterparts.entrances[:-1], np.arange(len(self._site.venue.entrances), self.count)
+        numbers = np.append(entrances, np.full(old.count + 1 - len(entrances), NONE))
+        if counterparts.same_patches:
+            numbers[len(entrances) : -1] = squares
+        spots = counterparts.cells(old._spots)
+        before, now = pairs(np.where((spots != NONE).any(axis=1), numbers[:-1], NONE))
+        self._born[now], self._lost[now], self._seconds[now] = (
+            old._born[before],
+            old._lost[before],
+            old._seconds[before],
+        )
+        self._spots[now], self._spotted[now], self._state[:, now] = (
+            spots[before],
+            old._spotted[before],
+            old._state[:, before],
+        )
+        return numbers
 
     def sources(self) -> list[Source]:
         """The entrances in use, and the other places where clearly more tracks start than are lost."""

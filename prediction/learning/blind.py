@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 from prediction.arrays import Flags, Records
 from prediction.floor.lines import NONE
 from prediction.floor.sight import HEADING
+from prediction.learning.counterparts import Counterparts
 from prediction.learning.intent import REACHED, reached
 from prediction.learning.sighting import Sighting, sectors_of
 from prediction.member import GONE, HELD, PERSON, STANDING, STAYING, WAITING, WALKING, new_people
@@ -27,6 +28,21 @@ class Blind:
         self.people = np.zeros(0, PERSON)
         self._clocks = np.zeros((0, 2))  # s out of view, and s overdue
         self._seen = site.grid.walkable
+
+    def inherit(self, old: "Blind", counterparts: Counterparts) -> None:
+        """Whoever has lost their target, or their seat, makes for the nearest exit."""
+        people, site = old.people.copy(), self._site
+        people["cell"], people["target"] = counterparts.cells(people["cell"]), counterparts.targets[people["target"]]
+        kept = people["cell"] != NONE
+        people, self._clocks = people[kept], old._clocks[kept]
+        unseated = (people["state"] == HELD) & (site.ground.targets["holds"][people["target"]] == 0)
+        astray = (people["target"] == NONE) | unseated
+        people["target"][astray] = site.nearest_exit(people["cell"][astray]).clip(0)
+        people["state"][astray], people["due"][astray], people["until"][astray] = WALKING, 0, 0
+        people["route"], people["told"] = people["target"], NONE
+        self.people, self._seen = people, site.grid.walkable.copy()
+        hidden = counterparts.cells(np.flatnonzero(old._site.grid.walkable & ~old._seen))
+        self._seen[hidden[hidden != NONE]] = False
 
     def take_over(self, sighting: Sighting, free_speed: float, pause: float) -> Flags:
         """Carry on the tracks that ended by walking out of view, or with their camera. Returns which those are."""

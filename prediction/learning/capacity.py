@@ -7,6 +7,7 @@ from config.jit import kernel
 from prediction.arrays import Flags, Floats
 from prediction.controls import OPEN, Controls
 from prediction.floor.lines import NONE, REACH, Lines, crossing
+from prediction.learning.counterparts import Counterparts, pairs
 from prediction.learning.intent import reached
 from prediction.learning.sighting import Sighting, fading, unit_vectors, ways_ahead
 from prediction.potential import angles
@@ -98,6 +99,10 @@ class Capacity:
             self._broken += sign * self._crossings(xy, xy + BREAK * way, way, ease)
         passed, self._broken = np.maximum(self._broken, 0), np.clip(self._broken, -FLICKER, 0)
         return passed
+
+    def inherit(self, old: "Capacity", counterparts: Counterparts) -> None:
+        before, now = pairs(counterparts.doors)
+        self._pressed[:, now], self._recent[:, now] = old._pressed[:, before], old._recent[:, before]
 
     def rates(self, law: float) -> tuple[Floats, Floats]:
         """Persons per second for each door, and how far that rests on its own flow, from 0 to 1.

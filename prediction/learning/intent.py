@@ -4,6 +4,7 @@ import numpy as np
 
 from prediction.arrays import Floats, Ints, Records
 from prediction.floor.lines import NONE
+from prediction.learning.counterparts import Counterparts, pairs
 from prediction.learning.sighting import Sighting, fading
 from prediction.site import Site
 
@@ -83,6 +84,13 @@ class Intent:
         ended, targets = sighting.ended, reached(self._site, sighting.ended)
         done = (targets != NONE) & (ended["age"] >= 2)
         self._credit(ended[done], targets[done])
+
+    def inherit(self, old: "Intent", counterparts: Counterparts, sources: Ints) -> None:
+        (before, now), (sources_before, sources_now) = pairs(counterparts.targets), pairs(sources)
+        self._from_source[np.ix_(sources_now, now)] = old._from_source[np.ix_(sources_before, before)]
+        self.onward[np.ix_(now, now)] = old.onward[np.ix_(before, before)]
+        if counterparts.same_patches:
+            self._from_square[:, now] = old._from_square[:, before]
 
     def of_sources(self, sighting: Sighting, chances: Floats, sources: Ints) -> Floats:
         """The chances of someone who comes in at each of these sources: as earlier arrivals did, or seem to do."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from config.venue import QUEUE_DENSITY
 from detection.crowd import Crowd
-from prediction.arrays import Flags, Floats, Ints
+from prediction.arrays import Flags, Floats, Ints, Records
 from prediction.controls import Controls
 from prediction.floor.lines import NONE
 from prediction.floor.sight import density_ahead
@@ -16,6 +16,7 @@ from prediction.gauge import WELL_SEEN
 from prediction.learning.arrivals import Arrivals
 from prediction.learning.blind import Blind
 from prediction.learning.capacity import Capacity
+from prediction.learning.counterparts import Counterparts, pairs
 from prediction.learning.intent import Intent
 from prediction.learning.pace import OWN_DOUBT, Pace
 from prediction.learning.patches import Patches
@@ -85,6 +86,31 @@ class Learner:
         sighting = self._sight(crowd, controls)
         sighting.memory["source"][sighting.new] = self._arrivals.source_of[sighting.cells[sighting.new]]
         return replace(self._situation(crowd, self._appraise(sighting, controls)), earlier=tuple(self._earlier))
+
+    def inherit(self, old: "Learner") -> None:
+        """Before the first crowd: take over what still fits of all that was learnt before the venue was edited."""
+        counterparts = Counterparts(old._site, self._site)
+        sources = self._arrivals.inherit(old._arrivals, counterparts)
+        self._intent.inherit(old._intent, counterparts, sources)
+        self._standing.inherit(old._standing)
+        self._blind.inherit(old._blind, counterparts)
+        self._pace.inherit(old._pace)
+        self._patches.inherit(old._patches, counterparts)
+        self._capacity.inherit(old._capacity, counterparts)
+
+        known: Records = old._memory
+        memory: Records = np.zeros(len(known), self._memory.dtype)
+        for name in set(known.dtype.names or ()) - {"evidence"}:
+            memory[name] = known[name]
+        before, now = pairs(counterparts.targets)
+        memory["evidence"][:, now] = known["evidence"][:, before]
+        memory["target"], memory["source"] = counterparts.targets[known["target"]].clip(0), sources[known["source"]]
+        memory["cell"], memory["first_cell"] = map(counterparts.cells, (known["cell"], known["first_cell"]))
+        if counterparts.same_patches:
+            self._wake = old._wake.copy()
+        else:
+            memory["trail"] = NONE
+        self._memory = memory[(memory["cell"] != NONE) & (memory["first_cell"] != NONE)]
 
     def _sight(self, crowd: Crowd, controls: Controls) -> Sighting:
         closed = self._site.router.closures(gate_rates(self._site, controls), controls.emergency)

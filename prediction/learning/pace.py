@@ -30,6 +30,11 @@ class Pace:
     def capacity(self) -> float:
         return highest_flow(self.gamma, self.free_speed, self.jam)
 
+    def inherit(self, old: "Pace") -> None:
+        self._free, self._flowing = old._free.copy(), old._flowing.copy()
+        if self._fixed == old._fixed:
+            self.free_speed, self.gamma = old.free_speed, old.gamma
+
     def own_speeds(self, sighting: Sighting, ahead: Floats, walking: Flags) -> Floats:
         """Add the latest moves to each person's fit of their free speed, and return it."""
         memory = sighting.memory

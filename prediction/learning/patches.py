@@ -10,6 +10,7 @@ from prediction.floor.doors import spread
 from prediction.floor.grid import Grid
 from prediction.floor.hexagons import ROW
 from prediction.guide import STALLED
+from prediction.learning.counterparts import Counterparts, pairs
 from prediction.learning.pace import Pace
 from prediction.learning.sighting import Sighting, blend, ways_ahead
 from prediction.member import STREAM
@@ -60,6 +61,12 @@ class Patches:
         stalled = under_way & (progress < STALLED * free_speed)
         sizes = np.bincount(site.ground.basin[patches[stalled]], minlength=self._queues.shape[1])
         blend(self._queues, elapsed, RECALL, [sizes > 0, sizes])
+
+    def inherit(self, old: "Patches", counterparts: Counterparts) -> None:
+        before, now = pairs(counterparts.doors)
+        self._queues[:, now] = old._queues[:, before]
+        if counterparts.same_patches:
+            self._sums = old._sums.copy()
 
     def local(self, pace: Pace) -> Local:
         site, fixed = self._site, self._site.venue.crowd

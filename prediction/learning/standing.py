@@ -25,6 +25,9 @@ class Standing:
         """The mean number of seconds before someone who stands sets off."""
         return (self._stood + 3 * USUAL_PAUSE) / (self._set_off + 3)
 
+    def inherit(self, old: "Standing") -> None:
+        self._stood, self._set_off = old._stood, old._set_off
+
     def time(self, sighting: Sighting) -> None:
         memory = sighting.memory
         moved = np.hypot(*(sighting.xy - memory["anchor"]).T) > ROOM_TO_SWAY

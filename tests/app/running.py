@@ -52,14 +52,14 @@ def live(server, headers=None, query="", **options):
 
 
 class Server:
-    """`crowdward serve` on a venue file, or on a venue's text. It keeps its ports and its data across restarts."""
+    """`crowdward serve` on a venue file, a venue's text, or None. It keeps its ports and its data across restarts."""
 
     def __init__(self, folder, venue, *options):
         self.data, self.log_file, self.venue_file, self.options = folder / "data", folder / "log", venue, options
         if isinstance(venue, str):
             self.venue_file = folder / "venue.yaml"
             self.venue_file.write_text(venue)
-        self.prefix = f"crowdward/{load_venue(self.venue_file).id}/"
+        self.folder, self.prefix = folder, f"crowdward/{load_venue(self.venue_file).id if venue else 'venue'}/"
         self.port = self.mqtt_port = 0
         self.process = self.http = None
         self._tokens, self._clients = {}, []
@@ -72,11 +72,14 @@ class Server:
     @property
     def command(self):
         ports = ["--port", self.port, "--mqtt-port", self.mqtt_port]
-        return [*CROWDWARD, *map(str, ["serve", self.venue_file, "--data", self.data, *ports, *self.options])]
+        venue = [self.venue_file] if self.venue_file else []
+        return [*CROWDWARD, *map(str, ["serve", *venue, "--data", self.data, *ports, *self.options])]
 
     def start(self, ready=True):
         with self.log_file.open("w") as log:
-            self.process = subprocess.Popen(self.command, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self.command, stdout=log, stderr=log, cwd=None if self.venue_file else self.folder
+            )
         pattern = r"Dashboard: (http://\S+:(\d+))\nBroker: +\S+:(\d+)"
         wait_for(lambda: re.search(pattern, self.log) or self.process.poll() is not None, "the server", COMPILING)
         assert self.process.poll() is None, self.log

@@ -303,3 +303,20 @@ def test_a_display_and_a_steward_confirm_like_hardware_and_fall_back_in_an_outag
     wait_for(lambda: status("gates", "entry") == status("signs", SIGN) == "confirmed")
     for each in (user, sign, steward):
         each.forgive("net::ERR_", "WebSocket connection")
+
+
+def test_an_open_page_follows_a_save_and_keeps_its_alerts(server, visit):
+    page, source = visit(server).page, server.get("/venue/source")
+    report = server.http.post("/alerts", json={"message": "A spill"}).json()
+    expect(page.locator("#alerts")).to_contain_text("A spill")
+    venue = source["document"] | {"name": "Renamed"}
+    venue["zones"] = [*venue["zones"], {"id": "Terrace", "area": [[14, 0], [18, 0], [18, 6], [14, 6]]}]
+    venue["gates"] = [*venue["gates"], {"id": "Rope", "line": [[13, 0], [13, 6]]}]
+    for document, name in ((venue, "Renamed"), (source["document"], MARKUP)):
+        edit = {"version": server.get("/venue/source")["version"], "document": document}
+        server.http.put("/venue/source", json=edit).raise_for_status()
+        expect(page.locator("#title")).to_contain_text(name)
+        for place, text in (("#zones", "Terrace"), ("#devices", "Rope")):
+            assert (text in page.locator(place).inner_text()) == (document is venue)
+        expect(page.locator("#alerts")).to_contain_text("A spill")
+    server.http.delete(f"/alerts/{report['id']}").raise_for_status()

@@ -1,0 +1,111 @@
+"""The server's life with its venue: waiting for the first, going live on it, and taking each edit while it runs."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+
+from app.access import Access
+from app.history.archive import Archive
+from app.history.recorder import Recorder
+from app.journal import Journal
+from app.mqtt.catalogue import topics_of
+from app.mqtt.embedded import EmbeddedBroker
+from app.mqtt.link import Link
+from app.notifying import Notifier
+from app.server.desk import Desk
+from app.server.loops import Loops
+from app.server.metrics import Metrics
+from app.server.views import venue_version
+from app.server.workers import Workers
+from app.venue_source import NotSaved, VenueSource
+from app.video import Videos
+from app.web.parts import Basics, Parts
+from config.saving import Document
+from config.settings import BrokerAddress, Settings
+from config.venue import Venue
+from control.rules import Wiring
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(
+        self,
+        settings: Settings,
+        wiring: Wiring,
+        address: BrokerAddress,
+        embedded: EmbeddedBroker | None,
+        access: Access,
+        source: VenueSource | None,
+    ) -> None:
+        self._wiring, self._address, self._embedded = wiring, address, embedded
+        self._notifier = Notifier(settings)
+        self.parts = Basics(settings, access, Metrics(), lambda: {"venue": False}, source, self._save)
+        self._loops: Loops | None = None
+        self._videos = Videos(
+            lambda *frame: self._live.intake.frames.take(*frame), lambda *fault: self._live.scene.explain(*fault)
+        )
+        self._stack, self._changing, self._closed = ExitStack(), threading.Lock(), False
+
+    def take(self, venue: Venue, commit: Callable[[], None] = lambda: None, by: str | None = None) -> None:
+        """Put a venue in force. If anything refuses it, `commit` too, all stays as it was."""
+        loops = Loops(venue, self.parts.metrics)
+        with self._changing:
+            if self._closed:
+                raise NotSaved("the server is stopping")
+            if self._loops is None:
+                self._begin(loops, commit)
+            else:
+                self._change(self._loops, loops, commit)
+            self.parts.note("venue", version=venue_version(venue), by=by)
+            if self._embedded is not None:
+                self._embedded.change(topics_of(venue))
+            self._videos.follow(venue.floor, [camera for camera in venue.cameras if camera.is_read_by_server])
+        if not venue.cameras:
+            log.warning("The venue has no cameras, so nothing will be seen")
+
+    def close(self) -> None:
+        with self._changing, closing(self._notifier), self._stack:
+            self._closed = True
+            self._videos.stop()
+            if self._loops is not None:
+                self._loops.close()
+
+    @property
+    def _live(self) -> Loops:
+        assert self._loops is not None
+        return self._loops
+
+    def _save(self, document: Document, version: str | None, by: str) -> None:
+        self.parts.source.save(document, version, by, partial(self.take, by=by))
+        log.info("The venue was saved by %r", by)
+
+    def _begin(self, loops: Loops, commit: Callable[[], None]) -> None:
+        venue, settings, metrics = loops.venue, self.parts.settings, self.parts.metrics
+        with ExitStack() as stack:
+            journal = stack.enter_context(closing(Journal(settings.data, venue.id)))
+            link = stack.enter_context(closing(Link(self._address, topics_of(venue))))
+            desk = Desk(venue, self._wiring, journal, link, metrics, self._notifier)
+            archive = stack.enter_context(closing(Archive(settings.data, venue.id)))
+            recorder = stack.enter_context(closing(Recorder(settings, desk, lambda: self._live.slow.accuracy())))
+            commit()
+            self._stack = stack.pop_all()
+        self._start(loops, desk, archive)
+        recorder.start(self._stack.enter_context(closing(Workers(metrics))))
+
+    def _change(self, before: Loops, loops: Loops, commit: Callable[[], None]) -> None:
+        assert isinstance(self.parts, Parts)
+        desk = self.parts.desk
+        with before.workers.between("tick"):
+            desk.move_to(loops.venue, commit)
+            before.workers.stop()
+        self._start(loops, desk, self.parts.archive)
+        before.close()
+
+    def _start(self, loops: Loops, desk: Desk, archive: Archive) -> None:
+        loops.start(desk, self._loops)
+        self._loops, basics, slow = loops, self.parts, loops.slow
+        kept = basics.settings, basics.access, basics.metrics, loops.quick.checks, basics.editable, basics.save
+        self.parts = Parts(*kept, loops.venue, desk, loops.intake, slow.accuracy, slow.what_if, archive)
