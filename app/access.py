@@ -1,5 +1,6 @@
 """Who may come in. Secrets are stored hashed and looked up on every use, so a new or revoked one counts at once."""
 
+import base64
 import hashlib
 import secrets
 import threading
@@ -15,9 +16,11 @@ from config.topics import NOT_IN_TOPICS
 LINK_LIFE = 24 * 3600  # s
 SESSION_LIFE = 7 * 24 * 3600  # s
 LONGEST_NAME = 100
+MOSQUITTO_ROUNDS, MOSQUITTO_SALT = 101, 12  # and bytes: as mosquitto_passwd has them
 MIGRATIONS = [
     "CREATE TABLE secrets (hash BLOB PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, role TEXT NOT NULL,"
-    " issued REAL NOT NULL, expires REAL)"
+    " issued REAL NOT NULL, expires REAL)",
+    "ALTER TABLE secrets ADD COLUMN mosquitto TEXT",
 ]
 
 
@@ -98,6 +101,16 @@ class Access:
             rows = self._database.execute(query, (time.time(),)).fetchall()
         return [Holder(name, Role(role), *rest) for name, role, *rest in rows]
 
+    def mosquitto_hashes(self) -> dict[Identity, str]:
+        """Of each holder's newest token, with the newest of all last."""
+        query = (
+            "SELECT name, role, mosquitto, max(rowid) AS newest FROM secrets WHERE mosquitto IS NOT NULL"
+            " GROUP BY name, role ORDER BY newest"
+        )
+        with self._lock:
+            rows = self._database.execute(query).fetchall()
+        return {Identity(name, Role(role)): hashed for name, role, hashed, _ in rows}
+
     def anyone_signed_in(self) -> bool:
         query = "SELECT 1 FROM secrets WHERE kind = 'session' AND expires > ? LIMIT 1"
         with self._lock:
@@ -119,14 +132,20 @@ class Access:
             raise InputError(f"a name has 1 to {LONGEST_NAME} characters, and no /, +, # or control character")
         secret, now = f"cw{secrets.token_hex(24)}", time.time()
         self._change("DELETE FROM secrets WHERE expires < ?", now)
-        self._change(
-            "INSERT INTO secrets VALUES (?, ?, ?, ?, ?, ?)", _hash(secret), kind, name, role, now, life and now + life
-        )
+        row = _hash(secret), kind, name, role, now, life and now + life, None if life else mosquitto_hash(secret)
+        self._change("INSERT INTO secrets VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
         return secret
 
     def _change(self, statement: str, *values: object) -> int:
         with self._lock, self._database:
             return self._database.execute(statement, values).rowcount
+
+
+def mosquitto_hash(secret: str) -> str:
+    """As in Mosquitto's password file. It is made when a token is issued, as the token itself is not kept."""
+    salt = secrets.token_bytes(MOSQUITTO_SALT)
+    digest = hashlib.pbkdf2_hmac("sha512", secret.encode(), salt, MOSQUITTO_ROUNDS)
+    return f"$7${MOSQUITTO_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
 
 
 def _hash(secret: str) -> bytes:

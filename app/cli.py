@@ -6,6 +6,7 @@ import typer
 
 from app.commands import (
     backtest,
+    broker_config,
     check,
     convert,
     demo,
@@ -48,6 +49,7 @@ for command in (
     serve.serve,
     report.report,
     token.token,
+    broker_config.broker_config,
 ):
     cli.command()(command)
 cli.command("import")(importing.import_plan)

@@ -13,6 +13,7 @@ from shapely.geometry.base import BaseGeometry
 from config.errors import InputError
 from config.fields import AnyCase, Id, Item, Positive, TopicId
 from config.shapes import Area, Point
+from config.topics import NOT_IN_TOPICS
 
 MOST_PAIRS = 200
 MOST_TILES = 8  # along each side
@@ -133,6 +134,8 @@ class Camera(Item):
         name = self.sender.format
         if self.source is not None:
             raise ValueError('has both a "source" and a "sender"; keep one')
+        if name == "frigate" and NOT_IN_TOPICS.search(self.sender.name or ""):
+            raise ValueError('has a "name" that is part of topics, so it cannot hold /, +, # or control characters')
         if name in PIXEL_FORMATS + SHARE_FORMATS and not self.calibration:
             raise ValueError(f'gets boxes from {name}, so it needs "calibration" to turn them into metres')
         if self.resolution is None and (name in SHARE_FORMATS or self.sender.resolution):

@@ -23,7 +23,7 @@ def device(
     venue: VenueFile,
     name: Annotated[str, typer.Argument(metavar="ID", help="A gate's or sign's id; gate/ID or sign/ID if shared.")],
     broker: Annotated[
-        str, typer.Option(envvar="CROWDWARD_BROKER", help="mqtt://host:port, with user:password@ for Mosquitto.")
+        str, typer.Option(envvar="CROWDWARD_BROKER", help="mqtt://host:port, or mqtts://host:port.")
     ] = "mqtt://127.0.0.1:1883",
     token: Annotated[str | None, typer.Option(envvar="CROWDWARD_TOKEN", help="The device's token.")] = None,
     ca: Authority = None,

@@ -20,6 +20,8 @@ from websockets.sync.client import connect
 
 from app.access import Access
 from config.loading import load_venue
+from tests.app.corridor import VENUE
+from tests.app.in_process import crowdward
 
 CROWDWARD = [sys.executable, "-c", "from app.cli import main; main()"]
 PATIENCE = 45  # s
@@ -61,7 +63,7 @@ class Server:
             self.venue_file.write_text(venue)
         self.folder, self.prefix = folder, f"crowdward/{load_venue(self.venue_file).id if venue else 'venue'}/"
         self.port = self.mqtt_port = 0
-        self.process = self.http = None
+        self.process = self.http = self.mosquitto = None
         self._tokens, self._clients = {}, []
 
     @property
@@ -127,8 +129,8 @@ class Server:
         return [alert for alert in self.get("/alerts") if alert["kind"] == kind]
 
     def mqtt(self, role, name=None, **options):
-        """A client of the embedded broker, or of a `Mosquitto` given as `broker`."""
-        login = options.pop("broker").login if "broker" in options else (name or role, self.token(role, name))
+        """A client of the embedded broker, or of the server's `mosquitto`, which can also be given as `broker`."""
+        login = name or role, (options.pop("broker", self.mosquitto) or self).token(role, name)
         self._clients.append(Mqtt(self.mqtt_port, self.prefix, *login, **options))
         return self._clients[-1]
 
@@ -197,20 +199,46 @@ class Mqtt:
 
 
 class Mosquitto:
-    login = ("crowdward", "s3cret/word")
+    """Under the files that `crowdward broker-config` writes. `url` and `login` are the server's own."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
         self.program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
         if self.program is None:
             (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Mosquitto is not installed")
-        self.port, self.config, passwords = free_port(), folder / "mosquitto.conf", folder / "passwords"
-        self.url = f"mqtt://crowdward:s3cret%2Fword@127.0.0.1:{self.port}"
-        subprocess.run(["mosquitto_passwd", "-b", "-c", passwords, *self.login], check=True, capture_output=True)
-        stay_root = "user root\n" if os.geteuid() == 0 else ""
-        self.config.write_text(f"listener {self.port} 127.0.0.1\npassword_file {passwords}\nlog_dest none\n{stay_root}")
+        self.port, self.folder, self.data = free_port(), folder / "mosquitto", folder / "tokens"
+        self.venue_file, self.options, self.process, self._tokens = folder / "brokered.yaml", options, None, {}
+        self.configure(VENUE)
+
+    def configure(self, venue=None):
+        """Write its files again, for another venue's text if given, and reload it."""
+        if venue:
+            self.venue_file.write_text(venue)
+        places = ["--out", self.folder, "--data", self.data, "--port", self.port]
+        code, url, self.warnings = crowdward("broker-config", self.venue_file, *places, *self.options)
+        assert code == 0, self.warnings
+        self.url, self.login = url.strip(), re.search(r"//(\w+):(\w+)@", url).groups()
+        with (self.folder / "mosquitto.conf").open("a") as config:
+            config.write("user root\n" if os.geteuid() == 0 else "")  # who alone can read a test's folder
+        if self.process and self.process.poll() is None:
+            reloads = self.log.count("Reloading")
+            self.process.send_signal(signal.SIGHUP)
+            wait_for(lambda: self.log.count("Reloading") > reloads, "Mosquitto to reload")
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def token(self, role, name=None):
+        key = name or role, role
+        if key not in self._tokens:
+            with closing(Access(self.data)) as access:
+                self._tokens[key] = access.issue(*key)
+            self.configure()
+        return self._tokens[key]
 
     def start(self):
-        self.process = subprocess.Popen([self.program, "-c", self.config])
+        with (self.folder / "log").open("w") as log:
+            self.process = subprocess.Popen([self.program, "-c", self.folder / "mosquitto.conf"], stderr=log)
         wait_for(lambda: listening(self.port), "Mosquitto")
         return self
 

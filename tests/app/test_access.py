@@ -1,6 +1,6 @@
 """Every route, socket and topic against every role. A new route fails here until it has its line in the table."""
 
-from contextlib import ExitStack
+from contextlib import closing
 from unittest import mock
 
 import pytest
@@ -12,7 +12,8 @@ from app.mqtt.catalogue import topics_of
 from app.web.application import application
 from config.loading import load_venue
 from tests.app.corridor import VENUE
-from tests.app.running import live
+from tests.app.in_process import crowdward
+from tests.app.running import Mosquitto, live, wait_for
 
 HOLDERS = {  # "camera" and "device" are those that a path or a topic names
     "viewer": ("viewer", "viewer"),
@@ -110,6 +111,19 @@ def server(serve_for_module):
     return serve_for_module(VENUE)
 
 
+@pytest.fixture(scope="module")
+def outside(serve_for_module, tmp_path_factory):
+    with closing(Mosquitto(tmp_path_factory.mktemp("mosquitto")).start()) as broker:
+        server = serve_for_module(VENUE, "--broker", broker.url, ready=False)
+        server.mosquitto = broker
+        yield server
+
+
+@pytest.fixture(params=["server", "outside"], ids=["embedded", "mosquitto"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
 def status(server, client, route, token):
     method, path = route.format_map(Parameters(camera="top", kinds="gates", name="entry")).split()
     if method == "WS":
@@ -159,17 +173,33 @@ def test_a_cookie_gives_the_rights_of_its_token(server, holder):
             assert (status(server, client, route, "") in (401, 403)) == (holder not in allowed), route
 
 
-def test_each_topic_admits_its_roles_and_no_others(server):
-    with ExitStack():
-        clients = {holder: server.mqtt(*login) for holder, login in HOLDERS.items()}
-        for path, state in {"/gates/entry": "open", "/gates/escape": "open", "/signs/fork": "normal"}.items():
-            server.http.put(path, json={"state": state}).raise_for_status()
-        server.http.post("/alerts", json={"message": "A test"}).raise_for_status()
-        for holder, client in clients.items():
-            for topic in TOPICS:
-                client.publish(topic, {"sender": holder}, retain=True)
-        clients["admin"].wait_for_heartbeats(2)
+def test_each_topic_admits_its_roles_and_no_others(either):
+    clients = {holder: either.mqtt(*login) for holder, login in HOLDERS.items()}
+    clients["admin"].wait_for_heartbeats(1)
+    for path, state in {"/gates/entry": "open", "/gates/escape": "open", "/signs/fork": "normal"}.items():
+        either.http.put(path, json={"state": state}).raise_for_status()
+    either.http.post("/alerts", json={"message": "A test"}).raise_for_status()
+    for holder, client in clients.items():
+        for topic in TOPICS:
+            client.publish(topic, {"sender": holder}, retain=True)
+    clients["late camera"] = either.mqtt("camera", "top")  # for what is retained
+    either.mqtt("viewer", will=("gates/entry/command", {"sender": "a will"})).client.socket().shutdown(2)
+    clients["admin"].wait_for_heartbeats(2)
     for topic, (publishers, receivers) in TOPICS.items():
         assert {message["sender"] for message in clients["admin"].heard(topic) if "sender" in message} == publishers
-        heard = {holder for holder, client in clients.items() if client.heard(topic)}
+        heard = {holder.removeprefix("late ") for holder, client in clients.items() if client.heard(topic)}
         assert heard == (NOBODY if topic == "gates/escape/state" else receivers), topic
+
+
+def test_revoking_a_token_ends_its_mqtt_connection_and_no_other(either):
+    leaver, stayer = either.mqtt("viewer", "leaver"), either.mqtt("viewer", "stayer")
+    ended = []
+    for client in (leaver, stayer):
+        client.client.on_disconnect = lambda client, *_: ended.append(client)
+    assert crowdward("token", "leaver", "--revoke", "--data", (either.mosquitto or either).data)[0] == 0
+    if either.mosquitto:
+        either.mosquitto.configure()
+    wait_for(lambda: leaver.refusal == "Not authorized", "its connection to end, and the next to be refused")
+    stayer.wait_for_heartbeats(1)
+    assert set(ended) == {leaver.client}
+    assert "dropped the connection" not in either.log

@@ -22,9 +22,12 @@ def embedded(serve_for_module):
 @pytest.fixture(scope="module")
 def outside(serve_for_module, tmp_path_factory):
     with closing(Mosquitto(tmp_path_factory.mktemp("mosquitto")).start()) as broker:
-        with closing(Mqtt(broker.port, "crowdward/corridor/", *broker.login)) as earlier:
-            earlier.publish("gates/escape/state", {"command": None, "state": "closed"}, retain=True)
-            earlier.publish("cameras/spare/detections", {"people": [{"x": 1, "y": 1}]}, retain=True)
+        for role, name, topic, message in (
+            ("device", "escape", "gates/escape/state", {"command": None, "state": "closed"}),
+            ("camera", "spare", "cameras/spare/detections", {"people": [{"x": 1, "y": 1}]}),
+        ):
+            with closing(Mqtt(broker.port, "crowdward/corridor/", name, broker.token(role, name))) as earlier:
+                earlier.publish(topic, message, retain=True)
         server = serve_for_module(VENUE, "--broker", broker.url)
         server.mosquitto, server.first_state = broker, server.get("/state")
         yield server
@@ -33,10 +36,6 @@ def outside(serve_for_module, tmp_path_factory):
 @pytest.fixture(params=["embedded", "outside"])
 def server(request):
     return request.getfixturevalue(request.param)
-
-
-def join(server, role, name=None, **options):
-    return server.mqtt(role, name, **options, **({"broker": server.mosquitto} if hasattr(server, "mosquitto") else {}))
 
 
 def gate(server):
@@ -50,11 +49,11 @@ def order(server, state, **more):
 def test_retained_frames_and_reports_are_ignored_and_the_password_is_never_shown(outside):
     assert outside.first_state["gates"]["escape"]["reported"] is None
     assert outside.first_state["cameras"]["spare"]["status"] == "silent"
-    assert "s3cret" not in outside.log
+    assert outside.mosquitto.login[1] not in outside.log
 
 
 def test_an_order_is_a_lease_that_repeats_until_the_gate_confirms_it(server):
-    device = join(server, "device", "entry")
+    device = server.mqtt("device", "entry")
     number = order(server, "metered", rate=1.5, reason="testing")
     wait_for(lambda: len(device.heard(COMMAND, id=number)) >= 2, "a repeat")
     command = device.expect(COMMAND, id=number)
@@ -67,13 +66,13 @@ def test_an_order_is_a_lease_that_repeats_until_the_gate_confirms_it(server):
     device.publish(REPORT, {"command": number, "state": "metered"})
     wait_for(lambda: gate(server)["status"] == "confirmed")
     assert server.get("/commands")[0]["confirmed"] >= command["time"]
-    late = join(server, "viewer")
+    late = server.mqtt("viewer")
     late.expect("status", online=True)
     assert not any(message.retain and "command" in message.topic for message in late.messages)
 
 
 def test_frames_raise_an_alert_that_is_published_and_outlasts_the_camera(server):
-    camera, viewer = join(server, "camera", "top", subscribe="status"), join(server, "viewer")
+    camera, viewer = server.mqtt("camera", "top", subscribe="status"), server.mqtt("viewer")
 
     def film():
         jitter = time.monotonic() % 1 / 100
@@ -90,16 +89,16 @@ def test_frames_raise_an_alert_that_is_published_and_outlasts_the_camera(server)
 
 
 def test_a_device_that_was_away_gets_no_backlog(server):
-    join(server, "device", "entry", client_id="gate", clean=False).close()
+    server.mqtt("device", "entry", client_id="gate", clean=False).close()
     order(server, "closed")
     current = order(server, "open")
-    device = join(server, "device", "entry", client_id="gate", clean=False)
+    device = server.mqtt("device", "entry", client_id="gate", clean=False)
     device.expect(COMMAND)
     assert {command["id"] for command in device.heard(COMMAND)} == {current}
 
 
 def test_the_panel_sets_the_emergency_and_only_an_operator_resets_it(server):
-    panel, viewer = join(server, "panel", subscribe="status"), join(server, "viewer")
+    panel, viewer = server.mqtt("panel", subscribe="status"), server.mqtt("viewer")
     panel.publish("emergency", {"active": True})
     assert viewer.expect("signs/fork/command", state="evacuate", target="east")["fallback"]["state"] == "evacuate"
     viewer.expect(COMMAND, state="closed", fallback={"state": "closed"})
@@ -113,7 +112,7 @@ def test_the_panel_sets_the_emergency_and_only_an_operator_resets_it(server):
 
 def test_after_the_broker_restarts_the_gate_gets_only_the_current_command(server):
     order(server, "open")
-    if hasattr(server, "mosquitto"):
+    if server.mosquitto:
         server.mosquitto.close()
         wait_for(lambda: server.alerts("broker"))
         assert server.http.get(f"{server.url}/readyz").status_code == 503
@@ -126,7 +125,7 @@ def test_after_the_broker_restarts_the_gate_gets_only_the_current_command(server
         os.kill(int(broker), signal.SIGKILL)
         wait_for(lambda: "started again" in server.log)
         current = order(server, "metered")
-    device = join(server, "device", "entry")
+    device = server.mqtt("device", "entry")
     device.expect(COMMAND)
     assert {command["id"] for command in device.heard(COMMAND)} == {current}
     device.publish(REPORT, {"command": current, "state": "metered"})
@@ -143,30 +142,6 @@ def test_the_embedded_broker_admits_only_a_tokens_own_name(embedded):
     embedded.mqtt("operator", client_id="shared")
     keeper.wait_for_heartbeats(1)
     assert not dropped
-
-
-def test_each_role_can_publish_and_receive_only_its_own_topics(embedded):
-    roles = {"viewer": None, "operator": None, "admin": None, "camera": "top", "device": "entry", "panel": None}
-    publishers = {
-        "cameras/top/detections": {"camera", "admin"},
-        "cameras/spare/detections": {"admin"},
-        REPORT: {"device"},
-        "emergency": {"panel"},
-    } | {topic: set() for topic in (COMMAND, "gates/escape/state", "alerts", "status")}
-    clients = {role: embedded.mqtt(role, name) for role, name in roles.items()}
-    for role, client in clients.items():
-        for topic in publishers:
-            client.publish(topic, {"sender": role})
-    willing = embedded.mqtt("viewer", will=(COMMAND, {"sender": "will"}))
-    willing.client.socket().shutdown(2)
-    clients["admin"].wait_for_heartbeats(2)
-    for topic, allowed in publishers.items():
-        assert {message["sender"] for message in clients["admin"].heard(topic) if "sender" in message} == allowed
-    heard = {role: {m.topic.removeprefix(embedded.prefix) for m in client.messages} for role, client in clients.items()}
-    assert heard["camera"] == heard["panel"] == {"status"}
-    assert heard["device"] <= {"status", COMMAND, REPORT}
-    assert not any(topic.startswith("cameras") for topic in heard["viewer"] | heard["operator"])
-    assert embedded.mqtt("device", "entry", subscribe="gates/escape/command").granted is False
 
 
 def test_a_message_past_the_limit_costs_only_its_senders_connection(embedded):

@@ -44,16 +44,17 @@ def test_two_cameras_replay_their_own_people_at_a_real_server(files, serve):
 
 def test_a_broker_gets_frames_and_its_loss_is_reported(mosquitto):
     with pytest.raises(InputError, match="did not let"):
-        MqttSender(f"mqtt://127.0.0.1:{mosquitto.port}", "hall", "cam", "wrong")
-    listener = Mqtt(mosquitto.port, "crowdward/hall/", *mosquitto.login)
-    with MqttSender(mosquitto.url, "hall", "cam", None) as sender:
+        MqttSender(f"mqtt://127.0.0.1:{mosquitto.port}", "corridor", "top", "wrong")
+    listener = Mqtt(mosquitto.port, "crowdward/corridor/", *mosquitto.login)
+    token = mosquitto.token("camera", "top")
+    with MqttSender(f"mqtt://top:{token}@127.0.0.1:{mosquitto.port}", "corridor", "top", None) as sender:
         sender.send(Frame(time=5))
-        assert listener.expect("cameras/cam/detections") == {"status": "ok", "people": [], "time": 5}
+        assert listener.expect("cameras/top/detections") == {"status": "ok", "people": [], "time": 5}
         listener.close()
         mosquitto.close()
         with pytest.raises(Unreachable) as caught:
             wait_for(lambda: sender.send(Frame()), "a failure")
-    assert "s3cret" not in str(caught.value)
+    assert token not in str(caught.value)
 
 
 def test_a_server_that_is_not_there_is_an_error(files):

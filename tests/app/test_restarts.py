@@ -22,9 +22,10 @@ from tests.control.rig import ENTRY, Rig
 class Gate:
     """`crowdward device`, and all that it has printed."""
 
-    def __init__(self, server, folder, url):
+    def __init__(self, server, folder, mosquitto):
+        url, token = f"mqtt://127.0.0.1:{server.mqtt_port}", (mosquitto or server).token("device", "entry")
         self._log = folder / "gate.jsonl"
-        options = ["--broker", url, "--token", server.token("device", "entry"), "--memory", folder / "flash", "--json"]
+        options = ["--broker", url, "--token", token, "--memory", folder / "flash", "--json"]
         self._command = [*CROWDWARD, "device", server.venue_file, "entry", *options]
         self.start()
 
@@ -70,9 +71,7 @@ def test_after_any_restart_the_gate_ends_as_desired_and_was_never_open_or_sent_b
 
         wait_for(agreed, f"the gate to be {state}")
 
-    with closing(
-        Gate(server, tmp_path, mosquitto.url if mosquitto else f"mqtt://127.0.0.1:{server.mqtt_port}")
-    ) as gate:
+    with closing(Gate(server, tmp_path, mosquitto)) as gate:
         order(state="closed")
         settles("closed")
         held = len(gate.history)

@@ -82,7 +82,8 @@ def test_a_saturated_count_is_a_lower_bound_that_alerts_and_never_clears(server)
 
 
 def test_frigates_retained_state_is_believed_and_its_people_go_with_the_broker(serve, mosquitto):
-    client = Mqtt(mosquitto.port, "frigate/", *mosquitto.login)
+    mosquitto.configure(VENUE)
+    client = Mqtt(mosquitto.port, "frigate/", "north", mosquitto.token("camera", "north"))
     with closing(client):
         client.publish("available", b"online", retain=True)
         client.publish("events", frigate("old"), retain=True)

@@ -36,7 +36,7 @@ def test_orders_the_emergency_and_shifts_survive_a_kill_and_ids_keep_rising(serv
 
 def test_sigterm_stops_it_cleanly_and_releases_no_hold(serve, mosquitto):
     server = serve(VENUE, "--broker", mosquitto.url)
-    device = server.mqtt("device", broker=mosquitto)
+    device = server.mqtt("device", "entry", broker=mosquitto)
     server.http.put("/gates/entry", json={"state": "closed"}).raise_for_status()
     assert server.stop() == 0
     device.expect("status", online=False)
