@@ -29,7 +29,7 @@ class Report:
                 name: {key: _spread([run[kind][name][key] for run in runs]) for key in figures}
                 for name, figures in runs[0][kind].items()
             }
-            for kind in ("zones", "exits")
+            for kind in ("zones", "exits", "gates")
         }
         return {
             "scenario": self._name,
@@ -65,12 +65,13 @@ class Report:
                 Text(f"{critical} of {len(runs)}", "bold red") if critical else "-",
             )
         console.print(zones)
-        exits = Table("exit", "people", "flow", f"busiest {BUSIEST} s", caption="persons/s")
-        for name, figures in summary["exits"].items():
-            columns = (("people", 0), ("flow", 2), ("peak_flow", 2))
-            exits.add_row(Text(name), *(_words(figures[key], digits) for key, digits in columns))
-        if exits.rows:
-            console.print(exits)
+        columns = (("people", 0), ("flow", 2), ("peak_flow", 2))
+        for kind in ("exit", "gate"):
+            ways = Table(kind, "people", "flow", f"busiest {BUSIEST} s", caption="persons/s")
+            for name, figures in summary[f"{kind}s"].items():
+                ways.add_row(Text(name), *(_words(figures[key], digits) for key, digits in columns))
+            if ways.rows:
+                console.print(ways)
 
 
 def _spread(values: list[Any]) -> dict[str, float] | None:

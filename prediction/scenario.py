@@ -1,4 +1,4 @@
-"""Plays a scenario, and measures what a planner asks of it: clearing time, peak densities and the flow at each exit."""
+"""Plays a scenario, and measures what a planner asks of it: clearing time, peak densities and each way's flow."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from prediction.controls import CLOSED, OPEN, Controls
 from prediction.simulation import Simulation
 from prediction.site import Site
 
-BUSIEST = 10  # s over which an exit's highest flow is taken
+BUSIEST = 10  # s over which the highest flow is taken
 
 
 @dataclass(frozen=True)
-class ExitFlow:
+class Flow:
     people: int
-    flow: float  # persons/s, from the first to leave there until the last
+    flow: float  # persons/s, from the first to pass until the last
     peak_flow: float  # persons/s in the busiest BUSIEST seconds
 
 
@@ -34,7 +34,8 @@ class Result:
     remaining: int
     time: float  # s simulated
     zones: dict[str, ZonePeak]
-    exits: dict[str, ExitFlow]
+    exits: dict[str, Flow]
+    gates: dict[str, Flow]
 
     @property
     def clearing_time(self) -> float | None:
@@ -78,30 +79,31 @@ def play(
     site: Site, scenario: Scenario, simulation: Simulation, advance: Callable[[float], None] | None = None
 ) -> Result:
     """Run until all have left or the time is up, measuring each second. `advance(until)` may do the walking."""
-    controls, zones, exits = controls_of(scenario), site.gauge.zones, site.venue.exits
-    times, figures, left = [], [], []
+    controls, zones, venue = controls_of(scenario), site.gauge.zones, site.venue
+    times, figures, passed = [], [], []
     for until in np.minimum(np.arange(np.ceil(scenario.duration) + 1), scenario.duration).tolist():
         if advance:
             advance(until)
         simulation.advance(until - simulation.time, controls)
-        reading, passed = site.read(simulation.crowd()), simulation.passed
+        reading = site.read(simulation.crowd())
         times.append(until)
         figures.append([(reading.zones[zone.id].density or 0, reading.zones[zone.id].peak or 0) for zone in zones])
-        left.append([passed[place.id] for place in exits])
+        passed.append(simulation.through_doors[: len(venue.gates) + len(venue.exits)])
         if not simulation.remaining:
             break
     peaks = {
         zone.id: ZonePeak(float(density.max()), float(peak.max()), times[peak.argmax()])
         for zone, (density, peak) in zip(zones, np.transpose(figures, (1, 2, 0)), strict=True)
     }
-    flows = {place.id: _flow(total) for place, total in zip(exits, np.transpose(left), strict=True)}
-    return Result(simulation.people, simulation.remaining, simulation.time, peaks, flows)
+    flows = map(_flow, np.transpose(passed))
+    gates, exits = ({way.id: next(flows) for way in ways} for ways in (venue.gates, venue.exits))
+    return Result(simulation.people, simulation.remaining, simulation.time, peaks, exits, gates)
 
 
-def _flow(total: np.ndarray) -> ExitFlow:
-    """From the people who have left by each second."""
+def _flow(total: np.ndarray) -> Flow:
+    """From the people who have passed by each second."""
     leaving = np.trim_zeros(np.diff(total))
     if not len(leaving):
-        return ExitFlow(0, 0.0, 0.0)
+        return Flow(0, 0.0, 0.0)
     span = min(BUSIEST, len(leaving))
-    return ExitFlow(int(total[-1]), float(leaving.mean()), float(np.convolve(leaving, np.ones(span)).max() / span))
+    return Flow(int(total[-1]), float(leaving.mean()), float(np.convolve(leaving, np.ones(span)).max() / span))

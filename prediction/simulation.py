@@ -37,7 +37,7 @@ class Simulation:
         timed = timetable.starts(site, {}, clock)
         member = new_member(site, np.zeros(0, PERSON), self._traits, timetable.departures(site, timed), self._rng)
         self._run.cast([member], [self.model], [np.zeros((0, 2))], self._controls)
-        self._clock = clock
+        self.clock = clock
         self._expected: list[tuple[str, Records]] = []  # an event, and whom it has still to bring, before any shift
         for event, start in timed:
             if event.entrance:
@@ -48,10 +48,15 @@ class Simulation:
         return self._run.time
 
     @property
+    def through_doors(self) -> list[int]:
+        """How many people have gone through each of the site's doors."""
+        return self._run.members[0].passed.tolist()  # type: ignore[no-any-return]
+
+    @property
     def passed(self) -> dict[str, int]:
         """How many people have gone through each gate, or left the floor at each target."""
         names = [item.id for item in (*self._site.venue.gates, *self._site.venue.targets)]
-        return dict(zip(names, self._run.members[0].passed.tolist(), strict=False))
+        return dict(zip(names, self.through_doors, strict=False))
 
     @property
     def remaining(self) -> int:
@@ -117,7 +122,7 @@ class Simulation:
         controls = controls or Controls()
         if controls != self._controls:
             self._controls = deepcopy(controls)
-            events = timetable.departures(self._site, timetable.starts(self._site, controls.shifts, self._clock))
+            events = timetable.departures(self._site, timetable.starts(self._site, controls.shifts, self.clock))
             self._run.members = [self._run.members[0]._replace(events=events)]
             self._run.obey(controls)
         while self.time < end:

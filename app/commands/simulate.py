@@ -182,7 +182,7 @@ class _Recorder:
             crowd = simulation.crowd()
             names += [f"{self._prefix}{number}" for number in range(len(names), simulation.numbered)]
             if self._writer:
-                self._writer.write(crowd.time, [names[track] for track in crowd.tracks.tolist()], crowd.xy)
+                self._writer.write(simulation.clock + crowd.time, [names[n] for n in crowd.tracks.tolist()], crowd.xy)
             if self._film:
                 self._film.add(crowd)
             self._frames += 1

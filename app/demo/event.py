@@ -15,7 +15,7 @@ from prediction.controls import Controls
 from prediction.simulation import Simulation
 from prediction.site import Site
 
-ARENA = Path(timetable.__file__).parent / "examples" / "arena.yaml"
+SQUARE = Path(timetable.__file__).parent / "examples" / "square.yaml"
 STEP = 0.2  # s
 HEADWAY = 80.0  # s between two trains at one platform; the two platforms take turns
 FIRST_TRAIN = 6.0  # s

@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 
 from app.demo.cameras import Webcam
-from app.demo.event import ARENA, coaches
+from app.demo.event import SQUARE, coaches
 from app.demo.latest import Latest
 from app.demo.stage import Stage
 from app.server.running import run
@@ -22,7 +22,7 @@ def run_demo(settings: Settings, ask: bool) -> bool:
     port, mqtt_port = _settle(settings.port, settings.mqtt_port)
     own = {"port": port, "mqtt_port": mqtt_port, "rehearsal": True, "broker": None, "tls_cert": None}
     settings = settings.model_copy(update=own)
-    venue = load_venue(ARENA)
+    venue = load_venue(SQUARE)
     venue = venue.model_copy(update={"forecast": venue.forecast.model_copy(update={"members": MEMBERS})})
     if ask:
         gates, signs = (

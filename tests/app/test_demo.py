@@ -8,14 +8,14 @@ import httpx
 import pytest
 import shapely
 
-from app.demo.event import ARENA, FIRST_TRAIN, FULL, HEADWAY, STEP, Event
+from app.demo.event import FIRST_TRAIN, FULL, HEADWAY, SQUARE, STEP, Event
 from config.loading import load_venue
 from prediction.controls import CLOSED, Controls
 from prediction.site import Site
 from tests.app.demonstrating import demo
 from tests.app.running import PATIENCE, Mqtt, wait_for
 
-VENUE = load_venue(ARENA)
+VENUE = load_venue(SQUARE)
 LIMITS = {zone.id: zone.critical for zone in VENUE.watched}
 LATEST_COMMAND = 20  # s after a train that the story must put up with
 

@@ -106,7 +106,7 @@ def test_a_file_that_is_no_drawing_is_refused(content):
 
 def test_the_schema_takes_the_examples_and_refuses_an_unknown_key():
     schema = json.loads(crowdward("schema")[1])
-    for text in (EXAMPLE, (Path(__file__).parents[2] / "config" / "examples" / "arena.yaml").read_text()):
+    for text in (EXAMPLE, (Path(__file__).parents[2] / "config" / "examples" / "square.yaml").read_text()):
         venue = json.loads(json.dumps(YAML().load(text), default=str))
         jsonschema.validate(venue, schema)
     venue["zones"][0]["critcal"] = 4

@@ -109,6 +109,12 @@ def test_a_metered_gate_and_the_crowds_capacity_set_the_flows(report):
     )
     flows = [summary["exits"][name]["flow"]["mean"] for name in ("wide", "narrow")]
     assert flows == pytest.approx([0.5, 0.8], rel=0.15)
+    assert summary["gates"]["wide-gate"]["flow"]["mean"] == pytest.approx(0.5, rel=0.15)
+
+
+def test_tracks_are_timed_by_the_timetables_clock(simulate):
+    simulate("clock: 5000\nduration: 3\npeople: [{count: 1, attraction: stage}]", "--out", "tracks.csv")
+    assert np.loadtxt("tracks.csv", delimiter=",", skiprows=1)[:, 0].tolist() == [5000, 5001, 5002, 5003]
 
 
 def test_a_crowd_that_does_not_clear_has_no_clearing_time(report, simulate):
@@ -151,4 +157,4 @@ def test_a_faulty_scenario_is_refused_with_its_line(simulate, scenario, message)
 
 def test_the_example_fits_its_venue():
     examples = Path(config.__file__).parent / "examples"
-    assert load_scenario(examples / "arena-trains.yaml", load_venue(examples / "arena.yaml")).name == "Two trains"
+    assert load_scenario(examples / "square-trains.yaml", load_venue(examples / "square.yaml")).name == "Two trains"

@@ -1,4 +1,4 @@
-# A scenario for arena.yaml: two full trains come in while the square is already busy.
+# A scenario for square.yaml: two full trains come in while the square is already busy.
 name: Two trains
 people:
   - {count: 300, area: [[20, 15], [52, 15], [52, 22], [20, 22]]}
