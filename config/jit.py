@@ -17,8 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @cache
 def _cache_folder(package: Path) -> str:
-    """Named after all the package's kernel sources, as numba misses a change to a callee in another file."""
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
+    """Named after the kernel sources of the package and of this one, as numba misses a change in another file."""
+    sources = (path.read_bytes() for path in [*sorted(package.rglob("*.py")), Path(__file__).with_name("outlines.py")])
     digest = hashlib.sha256(b"".join(source for source in sources if b"config.jit" in source))
     digest.update(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("crowdward")

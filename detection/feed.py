@@ -16,6 +16,7 @@ from detection.crowd import Crowd
 from detection.frame import Frame
 from detection.id_tracker import IdTracker
 from detection.losses import Losses
+from detection.matching import find
 from detection.sighting import Sighting
 from detection.tracker import Tracker, staying_area
 
@@ -148,16 +149,19 @@ class Feed:
                 self._losses.update(self.sighting.crowd)
 
     def _follow(self, clock: float, frame: Frame) -> Crowd:
-        named, ids = np.zeros(len(frame), bool), np.zeros(len(frame), np.int64)
-        if frame.ids:
-            # An id that several people share, such as a maker's mark for "untracked", is no id.
-            ids = np.fromiter(map(hash, frame.ids), np.int64, len(frame))
-            _, places, counts = np.unique(ids, return_inverse=True, return_counts=True)
-            named = (counts[places] == 1) & (ids != hash(None))
+        if not frame.ids and self._by_id.is_idle:
+            without = self._tracker.update(clock, frame.xy)
+            return Crowd(clock, 2 * without.tracks + 1, without.xy, without.velocity)
+        # An id that several people share, such as a maker's mark for "untracked", is no id.
+        ids = np.fromiter(map(hash, frame.ids or [None] * len(frame)), np.int64, len(frame))
+        ordered = np.sort(ids)
+        named = (find(ordered[1:][ordered[1:] == ordered[:-1]], ids) < 0) & (ids != hash(None))
+        if named.all() and len(frame):  # whoever the tracker still waits for has been given an id
+            self._tracker.forget()
+            with_id = self._by_id.update(clock, ids, frame.xy)
+            return Crowd(clock, 2 * with_id.tracks, with_id.xy, with_id.velocity)
         with_id = self._by_id.update(clock, ids[named], frame.xy[named])
         without = self._tracker.update(clock, frame.xy[~named])
-        if named.all() and len(frame):  # whoever the tracker still waits for has been given an id
-            return Crowd(clock, 2 * with_id.tracks, with_id.xy, with_id.velocity)
         tracks = np.concatenate([2 * with_id.tracks, 2 * without.tracks + 1])
         order = np.argsort(tracks, kind="stable")
         xy, velocity = np.concatenate([with_id.xy, without.xy]), np.concatenate([with_id.velocity, without.velocity])

@@ -2,12 +2,13 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast, get_args
 
+import msgspec
 import numpy as np
+from msgspec import Meta
 from numpy.typing import NDArray
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
-from typing_extensions import TypedDict
+from pydantic_core import from_json
 
 from config.errors import InputError
 from config.shapes import FARTHEST
@@ -18,6 +19,7 @@ MOST_PEOPLE = 100_000
 LONGEST_ID = 100  # characters
 
 Status = Literal["ok", "blind", "saturated", "dark", "frozen", "moved"]
+STATUSES = get_args(Status)
 
 
 @dataclass(frozen=True)
@@ -33,59 +35,74 @@ class Frame:
         return len(self.xy)
 
 
-_STRICT = ConfigDict(strict=True, allow_inf_nan=False)
-_Number = Annotated[float, Field(gt=-FARTHEST, lt=FARTHEST)]
-_Text = Annotated[str, Field(max_length=LONGEST_ID)]
+_Number = Annotated[float, Meta(gt=-FARTHEST, lt=FARTHEST)]
+_Text = Annotated[str, Meta(max_length=LONGEST_ID)]
 
 
-@with_config(_STRICT)
-class _Person(TypedDict, total=False):
-    id: Annotated[_Text | Annotated[int, Field(ge=-(2**64), le=2**128)] | None, Field(union_mode="left_to_right")]
-    x: _Number | None
-    y: _Number | None
-    box: tuple[_Number, _Number, _Number, _Number] | None
+class _Person(msgspec.Struct, gc=False):
+    id: _Text | int | None = None
+    x: _Number | None = None
+    y: _Number | None = None
+    box: tuple[_Number, _Number, _Number, _Number] | None = None
 
 
-@with_config(_STRICT)
-class _Message(TypedDict, total=False):
-    time: float | _Text | None
-    status: Status | None
-    people: Annotated[list[_Person], Field(max_length=MOST_PEOPLE, fail_fast=True)]
+class _Message(msgspec.Struct):
+    time: Annotated[float, Meta(gt=-1e300, lt=1e300)] | _Text | None = None
+    status: _Text | None = None
+    people: Annotated[list[_Person], Meta(max_length=MOST_PEOPLE)] | None = None
 
 
-_MESSAGE = TypeAdapter(_Message)
+_DECODER = msgspec.json.Decoder(_Message)
 
 
 def parse_frame(payload: bytes) -> Frame:
     """Only the listed fields survive, and no error quotes the payload, which may hold names or faces."""
     if len(payload) > LARGEST_FRAME:
         raise InputError(f"the frame is larger than {LARGEST_FRAME // 1_000_000} MB")
-    try:
-        message = _MESSAGE.validate_json(payload)
-    except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        steps = first["loc"][:3] if first["loc"][:1] == ("people",) else first["loc"][:1]
-        place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-        raise InputError(f"frame{place}: {first['msg']}") from None
-    status = message.get("status") or "ok"
-    if "people" not in message and status == "ok":
+    message = _decode(payload)
+    status = "ok" if message.status is None else message.status
+    if status not in STATUSES:
+        raise InputError(f"frame.status: should be one of {', '.join(STATUSES)}")
+    if message.people is None and status == "ok":
         raise InputError(
             'the frame needs "people": a list, empty if nobody is in view. For another maker\'s messages, '
             'give the camera a "sender"'
         )
 
-    people = message.get("people", [])
-    xy = np.array([[person.get(axis) for person in people] for axis in "xy"], float).T.copy()
-    ids = [None if (name := person.get("id")) in (None, "") else str(name) for person in people]
-    return Frame(xy, ids if any(ids) else None, _boxes(people, xy), _time(message.get("time")), status)
+    people = message.people or []
+    xy = np.empty((len(people), 2))
+    xy[:, 0], xy[:, 1] = [person.x for person in people], [person.y for person in people]
+    ids = [
+        (name or None) if isinstance(name := person.id, str) else None if name is None else str(name)
+        for person in people
+    ]
+    return Frame(xy, ids if any(ids) else None, _boxes(people, xy), _time(message.time), cast(Status, status))
+
+
+def _decode(payload: bytes) -> _Message:
+    try:
+        try:
+            return _DECODER.decode(payload)
+        except msgspec.ValidationError:
+            raise
+        except (
+            ValueError,
+            RecursionError,
+        ):  # Python writes NaN into JSON, which is harmless in a field that is dropped
+            return msgspec.convert(from_json(payload), _Message)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$")
+        raise InputError(f"frame{place.rstrip('`')}: {cause.replace('`', '')}") from None
+    except ValueError as error:
+        raise InputError(f"frame: Invalid JSON: {error}") from None
 
 
 def _boxes(people: list[_Person], xy: NDArray[np.float64]) -> NDArray[np.float64] | None:
-    rows = np.flatnonzero(np.isnan(xy).any(1))
-    if not len(rows):
+    if not np.isnan(xy).any():
         return None
+    rows = np.flatnonzero(np.isnan(xy).any(1))
     boxes = np.full((len(people), 4), np.nan)
-    boxes[rows], xy[rows] = [people[row].get("box") or (np.nan,) * 4 for row in rows.tolist()], np.nan
+    boxes[rows], xy[rows] = [people[row].box or (np.nan,) * 4 for row in rows.tolist()], np.nan
     for row in rows[np.isnan(boxes[rows, 0])][:1]:
         raise InputError(f'frame.people[{row}]: needs "x" and "y", or "box"')
     for row in rows[(boxes[rows, 2:] < boxes[rows, :2]).any(1)][:1]:

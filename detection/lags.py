@@ -5,12 +5,17 @@ Where two views overlap, one camera's people now stand where the other's stood a
 
 from collections import deque
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 import shapely
+from scipy.sparse import csc_array, eye_array
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import spsolve
 
+from config.jit import kernel
+from config.outlines import covered, outlines, within
 from detection.matching import neighbours
+from detection.packing import Floats, Ints, Packed, pack
 from detection.sighting import LONGEST_LAG, Sighting
 
 STEP = 0.1  # s between the lags that are tried
@@ -26,13 +31,10 @@ TRIED = np.arange(-round(LONGEST_LAG / STEP), round(LONGEST_LAG / STEP) + 1) * S
 class Lags:
     def __init__(self, sightings: Sequence[Sighting]) -> None:
         self._cameras = [sighting.camera for sighting in sightings]
-        self._overlaps = [
-            _Overlap(sightings, a, b)
-            for a, b in combinations(range(len(sightings)), 2)
-            if sightings[a].view.overlaps(sightings[b].view)
-            or sightings[a].view.covers(sightings[b].view)
-            or sightings[b].view.covers(sightings[a].view)
-        ]
+        views = np.array([sighting.view for sighting in sightings], object)
+        a, b = shapely.STRtree(views).query(views, "intersects")
+        sharing = (a < b) & ~shapely.touches(views[a], views[b])
+        self._overlaps = [_Overlap(sightings, *pair) for pair in sorted(np.column_stack([a, b])[sharing].tolist())]
         self._turns = deque(self._overlaps)
         self.seconds = dict.fromkeys(self._cameras, 0.0)  # behind the quickest camera that it is linked to
 
@@ -48,19 +50,20 @@ class Lags:
         for _ in range(min(AT_ONCE, len(self._turns))):
             self._turns.rotate()
             changed |= self._turns[0].compare()
-        if changed:
+        if changed and (any(self.seconds.values()) or any(overlap.lag for overlap in self._overlaps)):
             self._solve()
 
     def _solve(self) -> None:
         """Least squares over the overlaps, which need not agree round a ring of cameras."""
-        known = [overlap for overlap in self._overlaps if overlap.lag is not None]
-        equations, group = np.zeros((len(known), len(self._cameras))), np.arange(len(self._cameras))
-        for row, overlap in enumerate(known):
-            equations[row, list(overlap.places)] = 1, -1
-            group[group == group[overlap.places[0]]] = group[overlap.places[1]]
-        lags = np.linalg.lstsq(equations, np.array([overlap.lag for overlap in known], float))[0]
-        for number in np.unique(group):
-            lags[group == number] -= lags[group == number].min()
+        known, count = [overlap for overlap in self._overlaps if overlap.lag is not None], len(self._cameras)
+        entries = np.arange(len(known)).repeat(2), np.ravel([overlap.places for overlap in known])
+        equations = csc_array((np.tile([1.0, -1.0], len(known)), entries), (len(known), count))
+        linked = equations.T @ equations
+        lags = spsolve(linked + 1e-9 * eye_array(count), equations.T @ np.array([each.lag for each in known], float))
+        groups, group = connected_components(linked, directed=False)
+        least = np.full(groups, np.inf)
+        np.minimum.at(least, group, lags)
+        lags = (lags - least[group]).round(6)
         self.seconds = dict(zip(self._cameras, lags.clip(0, LONGEST_LAG).round(2).tolist(), strict=True))
 
 
@@ -68,9 +71,7 @@ class _Overlap:
     def __init__(self, sightings: Sequence[Sighting], a: int, b: int) -> None:
         self.places, self._pair = (a, b), (sightings[a], sightings[b])
         self.lag: float | None = None  # s by which the first camera is behind the second
-        self._area = sightings[a].view & sightings[b].view
-        shapely.prepare(self._area)
-        self._bounds = np.reshape(self._area.bounds, (2, 2))
+        self._area = outlines([sightings[a].view & sightings[b].view])
         self._fit, self._weight = np.zeros(len(TRIED)), np.zeros(len(TRIED))
         self._compared = [-np.inf, -np.inf]
 
@@ -91,16 +92,29 @@ class _Overlap:
         return changed
 
     def _score(self, ours: Sighting, theirs: Sighting, sign: int) -> None:
-        xy = ours.crowd.xy[shapely.contains_xy(self._area, *ours.crowd.xy.T)]
-        xy = xy[:: len(xy) // SAMPLE + 1]
+        xy = ours.crowd.xy.compress(covered(self._area, 0, ours.crowd.xy), 0)
+        xy = xy[:: len(xy) // SAMPLE + 1].copy()
         if not len(xy):
             return
         self._fit *= MEMORY
         self._weight *= MEMORY
-        for time, crowd in theirs.past:
-            place = len(TRIED) // 2 + round(sign * (ours.time - time) / STEP)
-            if 0 <= place < len(TRIED):
-                near = crowd.xy[((crowd.xy >= self._bounds[0]) & (crowd.xy <= self._bounds[1])).all(1)]
-                found, squares = neighbours(xy, near, np.full(len(xy), 2 * SPREAD))
-                self._fit[place] += np.exp(-squares[found[:, 0] >= 0, 0] / SPREAD**2).sum()
-                self._weight[place] += len(xy)
+        past = pack(theirs.past)
+        places = len(TRIED) // 2 + np.rint(sign * (ours.time - past.times) / STEP).astype(np.int64)
+        _agree(xy, past, places, self._area.boxes, self._fit, self._weight)
+
+
+@kernel
+def _agree(xy: Floats, past: Packed, places: Ints, box: Floats, fit: Floats, weight: Floats) -> None:
+    """Add how well these people agree with each of the past crowds, at its place among the lags tried."""
+    near, reach = np.empty((len(past.xy), 2)), np.full(len(xy), 2 * SPREAD)
+    for crowd in range(len(places)):
+        if not 0 <= places[crowd] < len(fit):
+            continue
+        count = 0
+        for row in range(past.starts[crowd], past.starts[crowd + 1]):
+            near[count, 0], near[count, 1] = past.xy[row, 0], past.xy[row, 1]
+            count += within(box, 0, past.xy[row, 0], past.xy[row, 1])
+        found, squares = neighbours(xy, near[:count], reach)
+        for n in range(len(xy)):
+            fit[places[crowd]] += np.exp(-squares[n, 0] / SPREAD**2) if found[n, 0] >= 0 else 0.0
+        weight[places[crowd]] += len(xy)

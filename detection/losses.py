@@ -5,6 +5,7 @@ is hidden in the crowd.
 """
 
 from collections import deque
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+from config.outlines import covered, outlines
 from config.venue import Venue
 from detection.crowd import Crowd
 from detection.matching import find
@@ -40,10 +42,9 @@ class Losses:
     def __init__(self, venue: Venue, view: BaseGeometry) -> None:
         rim = min(RIM, view.area / view.length / 2)
         places = (*venue.exits, *venue.entrances, *(place for place in venue.attractions if place.holds))
-        self._middle = view.buffer(-rim) - shapely.union_all([place.area.buffer(rim) for place in places])
+        middle = view.buffer(-rim) - shapely.union_all([place.area.buffer(rim) for place in places])
         ways_out = [place.area.buffer(rim + RIM) for place in places if place not in venue.entrances]
-        self._threshold = self._middle & shapely.union_all(ways_out)
-        shapely.prepare([self._middle, self._threshold])
+        self._middle, self._threshold = outlines([middle]), outlines([middle & shapely.union_all(ways_out)])
         self._tracks, self._inside, self._crossed = np.empty(0, np.int64), np.empty(0, bool), 0
         self._on_threshold, self._slipped = np.empty(0, bool), 0
         self._frames: list[_Tally] = []
@@ -57,21 +58,22 @@ class Losses:
 
     def inherit(self, old: "Losses") -> None:
         """Counts over other floor would show a fall that is none. But people who are hidden stay so."""
-        if old.hiding or old._middle.equals(self._middle):
+        if old.hiding or np.array_equal(old._middle.edges, self._middle.edges):
             vars(self).update(vars(old), _middle=self._middle)
 
     def update(self, crowd: Crowd) -> None:
-        inside = np.asarray(shapely.contains_xy(self._middle, crowd.xy[:, 0], crowd.xy[:, 1]))
+        inside = covered(self._middle, 0, crowd.xy)
         before = find(self._tracks, crowd.tracks)
         self._crossed += int(inside[before >= 0].sum() - self._inside[before[before >= 0]].sum())
-        self._count_slips(crowd, before)
+        if len(self._threshold.edges):
+            self._count_slips(crowd, before)
         self._tracks, self._inside = crowd.tracks, inside
-        self._frames.append(_Tally(crowd.time, inside.sum(), self._crossed))
+        self._frames.append(_Tally(crowd.time, int(inside.sum()), self._crossed))
         if crowd.time - self._frames[0].time >= STEP:
             speeds = np.hypot(*crowd.velocity[inside].T)
             if (speeds < FREE_WALK).sum() > max((speeds >= FREE_WALK).sum(), WALKED_IN):
                 self._jammed = crowd.time
-            self._judge(_Tally(*np.median(self._frames, axis=0)))
+            self._judge(_Tally(*map(median, zip(*self._frames, strict=True))))
             self._frames = []
 
     def _count_slips(self, crowd: Crowd, before: NDArray[np.int64]) -> None:
@@ -79,7 +81,7 @@ class Losses:
 
         Only what ends beyond what begins there is counted, so a flickering detector earns no credit.
         """
-        now = np.asarray(shapely.contains_xy(self._threshold, crowd.xy[:, 0], crowd.xy[:, 1]))
+        now = covered(self._threshold, 0, crowd.xy)
         ended = self._on_threshold.sum() - self._on_threshold[before[before >= 0]].sum()
         self._slipped += int(ended - now[before < 0].sum())
         self._crossed -= max(self._slipped, 0)

@@ -1,9 +1,11 @@
 """Pairing two sets of points, in time and memory that grow only with their number."""
 
+from math import floor
+
 import numpy as np
 from numpy.typing import NDArray
 
-from config.jit import kernel
+from config.jit import kernel, part
 
 CANDIDATES = 8  # for each point
 MOST_IN_CELL = 96  # points looked at in one cell: more than can stand there, so a heap of them costs no more
@@ -20,30 +22,36 @@ def neighbours(
     if len(these) == 0 or len(those) == 0:
         return found, squares
     cell = max(min(reach.mean(), 1.5), reach.max() / 8, 0.1)
-    side = int(np.sqrt(len(those))) + 18  # the grid wraps round, and is wider than any one search
+    side = 32  # the grid wraps round, and is wider than any one search
+    while side * side < 2 * len(those):
+        side *= 2
+    wrap, per_metre = side - 1, 1 / cell
 
     first = np.zeros(side * side + 1, np.int32)
     home = np.empty(len(those), np.int32)
     for j in range(len(those)):
-        home[j] = int(np.floor(those[j, 0] / cell)) % side * side + int(np.floor(those[j, 1] / cell)) % side
+        home[j] = (floor(those[j, 0] * per_metre) & wrap) * side + (floor(those[j, 1] * per_metre) & wrap)
         first[home[j]] += 1
     for c in range(side * side):
         first[c + 1] += first[c]
-    members = np.empty(len(those), np.int32)
+    members, placed = np.empty(len(those), np.int32), np.empty((len(those), 2))
     for j in range(len(those) - 1, -1, -1):
         first[home[j]] -= 1
-        members[first[home[j]]] = j
+        k = first[home[j]]
+        members[k], placed[k, 0], placed[k, 1] = j, those[j, 0], those[j, 1]
 
     for i in range(len(these)):
         x, y, r, count = these[i, 0], these[i, 1], reach[i], 0
-        low, high = int(np.floor((y - r) / cell)), int(np.floor((y + r) / cell))
-        for column in range(int(np.floor((x - r) / cell)), int(np.floor((x + r) / cell)) + 1):
-            base, row = column % side * side, low % side
-            for _ in range(high - low + 1):
-                start = first[base + row]
-                for k in range(start, min(first[base + row + 1], start + MOST_IN_CELL)):
-                    j = members[k]
-                    square = (those[j, 0] - x) ** 2 + (those[j, 1] - y) ** 2
+        low, high = floor((y - r) * per_metre), floor((y + r) * per_metre)
+        for column in range(floor((x - r) * per_metre), floor((x + r) * per_metre) + 1):
+            base, row = (column & wrap) * side, low
+            while row <= high:  # a column's cells follow each other, but for where it wraps
+                last = min(high, row | wrap)
+                start, end = first[base + (row & wrap)], first[base + (last & wrap) + 1]
+                if end - start > MOST_IN_CELL:
+                    last, end = row, min(first[base + (row & wrap) + 1], start + MOST_IN_CELL)
+                for k in range(start, end):
+                    square = (placed[k, 0] - x) ** 2 + (placed[k, 1] - y) ** 2
                     if square > r * r or (count == CANDIDATES and square >= squares[i, count - 1]):
                         continue
                     count = min(count + 1, CANDIDATES)
@@ -51,8 +59,8 @@ def neighbours(
                     while place > 0 and squares[i, place - 1] > square:
                         found[i, place], squares[i, place] = found[i, place - 1], squares[i, place - 1]
                         place -= 1
-                    found[i, place], squares[i, place] = j, square
-                row = row + 1 if row + 1 < side else 0
+                    found[i, place], squares[i, place] = members[k], square
+                row = last + 1
     return found, squares
 
 
@@ -115,9 +123,22 @@ def assign(candidates: NDArray[np.int32], gain: NDArray[np.float64], columns: in
     return partner
 
 
+@kernel
 def find(known: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Where each wanted number is among the ascending known ones, or -1."""
-    if not len(known):
-        return np.full(len(wanted), -1)
-    places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-    return np.where(known[places] == wanted, places, -1)
+    """Where each wanted number is among the ascending known ones, or -1. Quickest if those wanted ascend too."""
+    places, guess = np.empty(len(wanted), np.int64), 0
+    for n in range(len(wanted)):
+        hit = guess < len(known) and known[guess] == wanted[n]
+        places[n] = guess if hit else place_of(known, 0, len(known), wanted[n])
+        guess = guess if places[n] < 0 else places[n] + 1
+    return places
+
+
+@part
+def place_of(known: NDArray[np.int64], start: int, end: int, wanted: int) -> int:
+    """Where a number is in this ascending stretch of the known ones, or -1."""
+    low, high = start, end
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if known[middle] < wanted else (low, middle)
+    return low if low < end and known[low] == wanted else -1

@@ -2,9 +2,12 @@
 
 from collections import deque
 from itertools import pairwise
+from math import log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
+
+from config.jit import part
 
 FIRST_NOISE = 0.12  # m, assumed until measured
 CLEAN = 0.03  # m: positions with less jitter than this are passed on as they are
@@ -13,6 +16,16 @@ MISS_RATES = (0.01, 0.4)
 MEMORY = 0.98  # the weight that the past keeps at each frame
 TURNING = 0.15  # m2/s3: how fast the variance of a walker's velocity grows
 COUNT_SPAN = 2.0  # s
+
+
+@part
+def jitter_of(change: float, a: float, b: float) -> float:
+    """The variance that a walker's turning leaves unexplained, at the median over many.
+
+    `change` is the square of the change of velocity between two steps, which took `a` and `b` seconds. The median of a
+    chi-square with two degrees of freedom is 2 ln 2.
+    """
+    return (change / (2 * log(2)) - TURNING * (a + b) / 3) / (1 / a**2 + (1 / a + 1 / b) ** 2 + 1 / b**2)
 
 
 class Quality:
@@ -28,22 +41,13 @@ class Quality:
     def clean(self) -> bool:
         return self.noise < CLEAN or not self._jitter[1]
 
-    def jitter(
-        self,
-        first: NDArray[np.float64],
-        first_gap: NDArray[np.float64],
-        second: NDArray[np.float64],
-        second_gap: NDArray[np.float64],
-    ) -> None:
-        """Learn from two successive steps of each track: what a walker's turning does not explain is jitter."""
-        if not len(first):
-            return
-        a, b = first_gap, second_gap
-        change = ((second / b[:, None] - first / a[:, None]) ** 2).sum(1)
-        # The median shrugs off wrong pairings; that of a chi-square with two degrees of freedom is 2 ln 2.
-        variance = (change / (2 * np.log(2)) - TURNING * (a + b) / 3) / (a**-2 + (1 / a + 1 / b) ** 2 + b**-2)
-        self._jitter = MEMORY * self._jitter + np.array([np.median(variance), 1]) * len(a)
-        self.noise = float(np.sqrt(max(self._jitter[0] / self._jitter[1], 0)))
+    def jitter(self, variances: NDArray[np.float64]) -> None:
+        """Learn from the `jitter_of` each of several tracks. Their median shrugs off wrong pairings."""
+        if count := len(variances):
+            variances = np.sort(variances)
+            median = (variances[count // 2] + variances[(count - 1) // 2]) / 2
+            self._jitter = MEMORY * self._jitter + (median * count, count)
+            self.noise = sqrt(max(self._jitter[0] / self._jitter[1], 0))
 
     def count(self, time: float, detections: int, returned: int, tracked: int) -> None:
         """Learn from a frame, where of `tracked` known people `returned` had been missing from the frame before.

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
+from config.camera import Camera
 from config.errors import InputError
 from config.venue import Venue
 from detection.crowd import Crowd
@@ -14,7 +15,6 @@ from detection.feed import LIVE, SATURATED, Feed, Report
 from detection.frame import Frame
 from detection.fusion import Fusion
 from detection.spread import Spread
-from detection.tracker import Tracker
 
 
 class Scene:
@@ -28,9 +28,6 @@ class Scene:
         self._spreads = {each.id: Spread(each.view & venue.floor, self._fusion.new_numbers) for each in counters}
         self._seen_by = lru_cache(maxsize=1)(venue.seen_by)
         self._lock = threading.Lock()
-        rehearsal = Tracker(shapely.Polygon())  # compiles the kernels now, and not under the first frame
-        for time in range(3):
-            rehearsal.update(float(time), np.zeros((2, 2)))
 
     def inherit(self, old: "Scene") -> None:
         """Carry on from the scene before the venue was edited, whose `crowd_at` is called no more."""
@@ -64,15 +61,19 @@ class Scene:
         with self._lock:
             return {name: feed.report(now, wall, lags.get(name, 0.0)) for name, feed in self._feeds.items()}
 
+    def track(self) -> None:
+        """Follow each camera's people through the frames that have come. Call it from the thread of `crowd_at`."""
+        with self._lock:
+            taken = [(feed, feed.take()) for feed in self._feeds.values()]
+        for feed, frames in taken:
+            feed.track(frames)
+
     def crowd_at(self, now: float, wall: float) -> Crowd:
         """Everyone in view. Call it from one thread.
 
         A saturated camera's people are in it, as they are surely there; the camera is not live, as there are more.
         """
-        with self._lock:
-            taken = [(feed, feed.take()) for feed in self._feeds.values()]
-        for feed, frames in taken:
-            feed.track(frames)
+        self.track()
         statuses = self.statuses(now)
         live, saturated = (frozenset(name for name in statuses if statuses[name] == s) for s in (LIVE, SATURATED))
         placing = [name for name in statuses if name in live | saturated and name not in self._spreads]
@@ -86,3 +87,14 @@ class Scene:
         if camera_id not in self._feeds:
             raise InputError(f'the venue has no camera "{camera_id[:100]}"')
         return self._feeds[camera_id]
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, so that no real frame waits for that. Two cameras watch two people."""
+    floor = shapely.box(0, 0, 4, 4)
+    cameras = [Camera.model_validate({"id": name, "covers": floor}) for name in "ab"]
+    scene = Scene(Venue.model_validate({"walkable": floor, "cameras": cameras}))
+    for time in np.arange(3.0).tolist():
+        for camera, ids in zip(cameras, (["1", None], None), strict=True):
+            scene.accept(camera.id, Frame(np.array([[1.0, 1.0], [3.0, 3.0]]), ids), time)
+        scene.crowd_at(time, time)

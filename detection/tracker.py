@@ -2,15 +2,17 @@
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+from config.jit import kernel
+from config.outlines import Outlines, covers, outlines
 from config.venue import Venue
 from detection import kalman
 from detection.crowd import Crowd
-from detection.kalman import EXISTS, GAP, HITS, NUMBER, PP, SEEN, VV, State
+from detection.kalman import EXISTS, GAP, HITS, LAST_X, MEAN_VX, NUMBER, PP, SEEN, STEP_X, VV, VX, State, X, Y
 from detection.matching import assign, neighbours
-from detection.quality import CLEAN, Quality
+from detection.packing import Floats, Ints
+from detection.quality import CLEAN, Quality, jitter_of
 
 SWAY = 0.02  # m that a head strays from a smooth path
 NEW_SPEED = 0.9  # m/s: the spread of a newcomer's velocity along each axis
@@ -29,21 +31,11 @@ FEW = 3  # detections within that distance, up to which this can be told
 WALL_MARGIN = 0.4  # m that noise may put a person beyond a wall
 SAMPLE = 2000  # tracks that the source's quality is measured on
 
-XY, VELOCITY, LAST, STEP, MEAN_VELOCITY = (
-    slice(x, x + 2) for x in (kalman.X, kalman.VX, kalman.LAST_X, kalman.STEP_X, kalman.MEAN_VX)
-)
-
 
 def staying_area(venue: Venue, view: BaseGeometry) -> BaseGeometry:
     """Where someone who goes undetected is probably still there: in view, and in no exit."""
     leaving = shapely.union_all([venue.floor - view, *(place.area for place in venue.exits)])
-    area = (view & venue.floor).buffer(WALL_MARGIN, quad_segs=2) - leaving
-    shapely.prepare(area)
-    return area
-
-
-def _unpaired(partner: NDArray[np.int64], detections: int) -> NDArray[np.int64]:
-    return np.flatnonzero(np.bincount(partner[partner >= 0], minlength=detections) == 0)
+    return (view & venue.floor).buffer(WALL_MARGIN, quad_segs=2) - leaving
 
 
 class Tracker:
@@ -51,7 +43,7 @@ class Tracker:
 
     def __init__(self, staying: BaseGeometry) -> None:
         self.quality = Quality()
-        self._staying = staying
+        self._staying = outlines([staying])
         self._state = np.empty((0, NUMBER + 1))
         self._time = -np.inf
         self._track_count = 0
@@ -59,87 +51,165 @@ class Tracker:
     def inherit(self, old: "Tracker") -> None:
         self.quality, self._state, self._time, self._track_count = old.quality, old._state, old._time, old._track_count
 
-    def update(self, time: float, xy: NDArray[np.float64]) -> Crowd:
+    def update(self, time: float, xy: Floats) -> Crowd:
         """Take the next frame; times rise."""
-        state, xy = self._state, np.ascontiguousarray(xy)
-        waited = time - state[:, SEEN] > np.where(state[:, SEEN] < self._time, LONGEST_GAP, LONGEST_FRAME)
-        state = state[~waited & (state[:, EXISTS] > FORGOTTEN)]
-        if len(state):
-            self._predict(state, time - self._time)
-        partner = self._pair(state, xy)
-        self._learn(state, partner, xy, time)
-        if not self.quality.clean:
-            self._pair_strays(state, partner, xy)
+        quality, time, xy = self.quality, float(time), np.ascontiguousarray(xy, float)
+        state = _predicted(self._state, time, self._time, quality.noise >= CLEAN)
+        partner = _pair(state, xy, self._variance, quality.miss_rate)
+        variances, returned = _evidence(state, partner, xy, time, self._time)
+        quality.jitter(variances)
+        quality.count(time, len(xy), returned, len(variances))
+        if not quality.clean:
+            _pair_strays(state, partner, xy)
         kalman.correct(state, partner, xy, self._variance, time)
-        self._doubt(state, np.flatnonzero(partner < 0))
+        _doubt(state, partner, self._staying, quality.miss_rate)
 
-        fresh = _unpaired(partner, len(xy))
-        self._state, self._time = np.concatenate([state, self._newcomers(xy[fresh], time)]), time
-        return self._crowd(self._state, time)
+        self._state, self._time = _with_newcomers(state, partner, xy, self._variance, time, self._track_count), time
+        self._track_count += len(self._state) - len(state)
+        likeliest_first = (-self._state[:, EXISTS]).argsort(kind="stable")
+        return Crowd(time, *_shown(self._state, likeliest_first, time, quality.most_missing(), quality.clean))
+
+    def forget(self) -> None:
+        """End every track."""
+        self._state = self._state[:0]
 
     @property
     def _variance(self) -> float:
         return self.quality.noise**2 + SWAY**2
 
-    def _predict(self, state: State, dt: float) -> None:
-        if self.quality.noise >= CLEAN:
-            xy = state[:, XY].copy()
-            kalman.follow_companions(state, *neighbours(xy, xy, np.full(len(xy), kalman.COMPANY)), dt)
-        kalman.predict(state, dt)
 
-    def _pair(self, state: State, xy: NDArray[np.float64]) -> NDArray[np.int64]:
-        """A pair gains the log of how much likelier it is than a miss and a newcomer."""
-        spread = state[:, PP] + self._variance
-        detected = state[:, EXISTS] * SURVIVAL * (1 - self.quality.miss_rate)
-        most = np.log(detected / (1 - detected) / (2 * np.pi * spread * BIRTHS)).clip(1)
-        reach = np.sqrt(2 * spread * most).clip(0.4, FARTHEST)
-        candidates, squares = neighbours(state[:, XY].copy(), xy, reach)
-        return assign(candidates, most[:, None] * (1 - squares / reach[:, None] ** 2), len(xy))
+@kernel
+def _predicted(state: State, time: float, before: float, jittery: bool) -> State:
+    """The tracks that are still awaited, moved on from the frame `before`. It uses `state` up."""
+    count = 0
+    for n in range(len(state)):
+        waited = time - state[n, SEEN] > (LONGEST_GAP if state[n, SEEN] < before else LONGEST_FRAME)
+        if not waited and state[n, EXISTS] > FORGOTTEN:
+            for column in range(state.shape[1]):
+                state[count, column] = state[n, column]
+            count += 1
+    state = state[:count]
+    if jittery:
+        xy = _positions(state, np.arange(count))
+        companions, squares = neighbours(xy, xy, np.full(count, kalman.COMPANY))
+        kalman.follow_companions(state, companions, squares, time - before)
+    kalman.predict(state, time - before)
+    return state
 
-    def _pair_strays(self, state: State, partner: NDArray[np.int64], xy: NDArray[np.float64]) -> None:
-        """A detector now and then misplaces someone by far more than its jitter, as when their feet are hidden.
 
-        That leaves a lone track beside a lone detection. In a crowd the two are likelier a miss and a newcomer.
-        """
-        lost, fresh = np.flatnonzero(partner < 0), _unpaired(partner, len(xy))
-        if not len(lost) or not len(fresh):
-            return
-        candidates, squares = neighbours(state[lost, XY].copy(), xy[fresh], np.full(len(lost), STRAY))
-        found = assign(candidates, STRAY**2 - squares, len(fresh))
-        lost, fresh = lost[found >= 0], fresh[found[found >= 0]]
-        if len(lost):
-            company = (neighbours(xy[fresh], xy, np.full(len(fresh), STRAY))[0] >= 0).sum(1)
-            lost, fresh = lost[company <= FEW], fresh[company <= FEW]
-            partner[lost] = fresh
-            state[lost, PP] += ((xy[fresh] - state[lost, XY]) ** 2).sum(1)  # a jump, which says nothing of velocity
+@kernel
+def _pair(state: State, xy: Floats, variance: float, miss_rate: float) -> Ints:
+    """Each track's detection, or -1. A pair gains the log of how much likelier it is than a miss and a newcomer."""
+    most, reach = np.empty(len(state)), np.empty(len(state))
+    for n in range(len(state)):
+        spread, detected = state[n, PP] + variance, state[n, EXISTS] * SURVIVAL * (1 - miss_rate)
+        most[n] = max(np.log(detected / (1 - detected) / (2 * np.pi * spread * BIRTHS)), 1)
+        reach[n] = min(max(np.sqrt(2 * spread * most[n]), 0.4), FARTHEST)
+    return _closest(_positions(state, np.arange(len(state))), xy, reach, most)
 
-    def _learn(self, state: State, partner: NDArray[np.int64], xy: NDArray[np.float64], time: float) -> None:
-        rows = np.flatnonzero((partner >= 0) & (state[:, HITS] >= 2))
-        rows = rows[:: len(rows) // SAMPLE + 1]
-        track = state[rows]
-        self.quality.jitter(track[:, STEP], track[:, GAP], xy[partner[rows]] - track[:, LAST], time - track[:, SEEN])
-        self.quality.count(time, len(xy), int((track[:, SEEN] < self._time).sum()), len(rows))
 
-    def _doubt(self, state: State, missed: NDArray[np.int64]) -> None:
-        """Bayes' rule for a track that found no detection."""
-        staying = shapely.contains_xy(self._staying, state[missed, 0], state[missed, 1])
-        there = state[missed, EXISTS] * np.where(staying, SURVIVAL, SURVIVAL_AT_EDGE)
-        state[missed, EXISTS] = there * self.quality.miss_rate / (1 - there * (1 - self.quality.miss_rate))
+@kernel
+def _pair_strays(state: State, partner: Ints, xy: Floats) -> None:
+    """A detector now and then misplaces someone by far more than its jitter, as when their feet are hidden.
 
-    def _newcomers(self, xy: NDArray[np.float64], time: float) -> NDArray[np.float64]:
-        new = np.zeros((len(xy), NUMBER + 1))
-        new[:, XY] = new[:, LAST] = xy
-        new[:, PP], new[:, VV], new[:, SEEN] = self._variance, NEW_SPEED**2, time
-        new[:, EXISTS], new[:, HITS], new[:, NUMBER] = NEWCOMER, 1, self._track_count + np.arange(len(xy))
-        self._track_count += len(xy)
-        return new
+    That leaves a lone track beside a lone detection. In a crowd the two are likelier a miss and a newcomer.
+    """
+    lost, fresh = np.nonzero(partner < 0)[0], _unpaired(partner, len(xy))
+    strays = _positions(xy, fresh)
+    found = _closest(_positions(state, lost), strays, np.full(len(lost), STRAY), np.full(len(lost), STRAY**2))
+    company = neighbours(strays, xy, np.full(len(fresh), STRAY))[0]
+    for n in range(len(lost)):
+        if found[n] >= 0 and company[found[n], FEW] < 0:
+            row, detection = lost[n], fresh[found[n]]
+            partner[row] = detection
+            # A jump, which says nothing of velocity.
+            state[row, PP] += (xy[detection, 0] - state[row, X]) ** 2 + (xy[detection, 1] - state[row, Y]) ** 2
 
-    def _crowd(self, state: State, time: float) -> Crowd:
-        shown = state[:, SEEN] == time
-        missed = np.flatnonzero(~shown & (state[:, EXISTS] > LIKELY) & (time - state[:, SEEN] <= LONGEST_COAST))
-        shown[missed[np.argsort(-state[missed, EXISTS], kind="stable")[: self.quality.most_missing()]]] = True
-        xy, velocity = state[shown, XY], state[shown, MEAN_VELOCITY if self.quality.clean else VELOCITY]
-        if self.quality.clean:
-            xy = np.where(state[shown, SEEN, None] == time, state[shown, LAST], xy)
-        velocity[state[shown, HITS] == 1] = np.nan
-        return Crowd(time, state[shown, NUMBER].astype(np.int64), xy, velocity)
+
+@kernel
+def _closest(these: Floats, those: Floats, reach: Floats, most: Floats) -> Ints:
+    """The best pairing, where a pair's gain falls from `most` to nothing at the end of its reach."""
+    candidates, gain = neighbours(these, those, reach)
+    for n in range(len(these)):
+        for k in range(gain.shape[1]):
+            gain[n, k] = most[n] * (1 - gain[n, k] / reach[n] ** 2)
+    return assign(candidates, gain, len(those))
+
+
+@kernel
+def _evidence(state: State, partner: Ints, xy: Floats, time: float, before: float) -> tuple[Floats, int]:
+    """From a sample of the settled tracks that were paired: the jitter of each, and how many had been missing."""
+    rows, count = np.empty(len(state), np.int64), 0
+    for n in range(len(state)):
+        rows[count] = n
+        count += partner[n] >= 0 and state[n, HITS] >= 2
+    rows = rows[: count : count // SAMPLE + 1]
+    variances, returned = np.empty(len(rows)), 0
+    for n, row in enumerate(rows):
+        first, second, change = state[row, GAP], time - state[row, SEEN], 0.0
+        for axis in range(2):
+            step = xy[partner[row], axis] - state[row, LAST_X + axis]
+            change += (step / second - state[row, STEP_X + axis] / first) ** 2
+        variances[n] = jitter_of(change, first, second)
+        returned += state[row, SEEN] < before
+    return variances, returned
+
+
+@kernel
+def _doubt(state: State, partner: Ints, staying: Outlines, miss_rate: float) -> None:
+    """Bayes' rule for each track that found no detection."""
+    for n in range(len(state)):
+        if partner[n] < 0:
+            there = state[n, EXISTS] * (SURVIVAL if covers(staying, 0, state[n, X], state[n, Y]) else SURVIVAL_AT_EDGE)
+            state[n, EXISTS] = there * miss_rate / (1 - there * (1 - miss_rate))
+
+
+@kernel
+def _with_newcomers(state: State, partner: Ints, xy: Floats, variance: float, time: float, number: int) -> State:
+    fresh = _unpaired(partner, len(xy))
+    grown = np.zeros((len(state) + len(fresh), state.shape[1]))
+    for n in range(len(state)):
+        for column in range(state.shape[1]):
+            grown[n, column] = state[n, column]
+    for n in range(len(fresh)):
+        new = grown[len(state) + n]
+        for axis in range(2):
+            new[X + axis] = new[LAST_X + axis] = xy[fresh[n], axis]
+        new[PP], new[VV], new[SEEN] = variance, NEW_SPEED**2, time
+        new[EXISTS], new[HITS], new[NUMBER] = NEWCOMER, 1, number + n
+    return grown
+
+
+@kernel
+def _shown(state: State, order: Ints, time: float, missing: int, clean: bool) -> tuple[Ints, Floats, Floats]:
+    """The numbers, positions and velocities of those detected, and of the first few in `order` of those missed."""
+    shown = np.empty(len(state), np.bool_)
+    for n in order:
+        waited = time - state[n, SEEN]
+        coasts = 0 < waited <= LONGEST_COAST and state[n, EXISTS] > LIKELY and missing > 0
+        shown[n], missing = coasts or waited == 0, missing - coasts
+    rows = np.nonzero(shown)[0]
+    tracks, xy, velocity = np.empty(len(rows), np.int64), np.empty((len(rows), 2)), np.empty((len(rows), 2))
+    for n, row in enumerate(rows):
+        tracks[n] = state[row, NUMBER]
+        for axis in range(2):
+            xy[n, axis] = state[row, (LAST_X if clean and state[row, SEEN] == time else X) + axis]
+            velocity[n, axis] = np.nan if state[row, HITS] == 1 else state[row, (MEAN_VX if clean else VX) + axis]
+    return tracks, xy, velocity
+
+
+@kernel
+def _unpaired(partner: Ints, detections: int) -> Ints:
+    alone = np.ones(detections + 1, np.bool_)
+    for detection in partner:
+        alone[detection] = False
+    return np.nonzero(alone[:detections])[0]
+
+
+@kernel
+def _positions(table: Floats, rows: Ints) -> Floats:
+    """The first two columns of these rows."""
+    xy = np.empty((len(rows), 2))
+    for n, row in enumerate(rows):
+        xy[n, 0], xy[n, 1] = table[row, X], table[row, Y]
+    return xy

@@ -9,6 +9,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from config.jit import inner, kernel
+from config.outlines import Outlines, covered, covers, outlines
 from config.venue import Venue
 from detection.crowd import Crowd
 from prediction.arrays import Flags, Floats, Ints
@@ -37,7 +38,8 @@ class Scales(NamedTuple):
 class View(NamedTuple):
     scales: Scales
     shares: Floats  # of each zone that is seen
-    parts: list[BaseGeometry]  # the seen floor of each zone
+    parts: Outlines  # the seen floor of each zone
+    areas: Floats  # m2 of each part
     lost: Flags  # cells that a camera should cover, but no live one does
 
 
@@ -56,6 +58,7 @@ class Gauge:
         self.discs = discs(grid)
         self.disc_area = disc_areas(self.discs, grid.area, grid.walkable)
         self._covered = self._cells_of(venue.seen_by(None))
+        self._round_cameras = {each.id: grid.cells_near(each.view) for each in venue.cameras}
         self.view = lru_cache(maxsize=4)(self._view)
 
     def read(self, crowd: Crowd) -> Reading:
@@ -85,12 +88,8 @@ class Gauge:
         """
         figures, local = np.zeros((len(self.zones), 3)), np.zeros(self._grid.size, np.float32)
         gauge_cells(view.scales, cells.astype(np.int32), scratch(self._grid.size)[0], local, figures)
-        order = np.argsort(xy[:, 0])
-        x, y = xy[order, 0], xy[order, 1]
-        for number, part in enumerate(view.parts):
-            if view.shares[number] > 0:
-                start, end = np.searchsorted(x, np.add(part.bounds[::2], (0, 1e-9)))
-                figures[number, DENSITY] = shapely.intersects_xy(part, x[start:end], y[start:end]).sum() / part.area
+        counts = _count(view.parts, xy.take(np.argsort(xy[:, 0]), 0))
+        np.divide(counts, view.areas, out=figures[:, DENSITY], where=view.shares > 0)
         return np.maximum(figures, figures[:, :1]), local
 
     def hot_spots(self, local: Floats) -> tuple[list[tuple[float, float]], list[int | None]]:
@@ -109,12 +108,20 @@ class Gauge:
             inside[self._grid.cells_in(area)] = True
         return inside
 
+    def _still_seen(self, live: frozenset[str], floor: BaseGeometry) -> Flags:
+        """Only the cells round the other cameras' views are looked at again: the quick loop waits for this."""
+        seen, doubtful = self._covered.copy(), np.zeros(self._grid.size, bool)
+        for name, cells in self._round_cameras.items():
+            doubtful[cells] |= name not in live
+        cells = np.flatnonzero(doubtful & seen)
+        seen[cells] = covered(outlines([floor]), 0, self._grid.xy.take(cells, 0))
+        return seen
+
     def _view(self, cameras: frozenset[str] | None) -> View:
         grid = self._grid
         floor = self._venue.seen_by(cameras)
-        seen = self._covered if cameras is None else self._cells_of(floor)
+        seen = self._covered if cameras is None else self._still_seen(cameras, floor)
         parts = [whole & floor for whole in self._floors]
-        shapely.prepare(parts)
         shares = (shapely.area(parts) / shapely.area(self._floors)).round(4)
         disc_area = np.where(seen, disc_areas(self.discs, grid.area, seen), self.disc_area)
         runs, zone_area = [], np.zeros(len(self.zones))
@@ -128,7 +135,7 @@ class Gauge:
         per_area = (grid.walkable / np.maximum(disc_area, LEAST_DISC)).astype(np.float32)
         all_seen = bool((seen == grid.walkable).all())
         scales = Scales(self.discs, seen, all_seen, per_area, np.concatenate(runs), zone_area)
-        return View(scales, shares, parts, self._covered & ~seen)
+        return View(scales, shares, outlines(parts), shapely.area(parts), self._covered & ~seen)
 
 
 _threads = threading.local()
@@ -168,6 +175,18 @@ def gauge_cells(scales: Scales, cells: Ints, work: Ints, local: Floats, figures:
         figures[zone, DENSITY] += scales.runs[n, 4] * (running[end] - running[start]) / scales.zone_area[zone]
         figures[zone, PEAK] = max(figures[zone, PEAK], highest)
         figures[zone, OWN_PEAK] = max(figures[zone, OWN_PEAK], highest * scales.runs[n, 3])
+
+
+@kernel
+def _count(areas: Outlines, xy: Floats) -> Ints:
+    """The people in each area. They come in the order of their x."""
+    counts = np.zeros(len(areas.boxes), np.int64)
+    for number in range(len(counts)):
+        for n in range(np.searchsorted(xy[:, 0], areas.boxes[number, 0]), len(xy)):
+            if xy[n, 0] > areas.boxes[number, 2]:
+                break
+            counts[number] += covers(areas, number, xy[n, 0], xy[n, 1])
+    return counts
 
 
 @inner

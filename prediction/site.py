@@ -1,5 +1,6 @@
 """Everything that is worked out once for a venue, and then shared by all threads."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -93,10 +94,16 @@ class Site:
 
     def nearest_exit(self, cells: Ints) -> Ints:
         """The usual exit that is nearest to each cell, or NONE if the venue has none."""
-        usual = np.flatnonzero(self.ground.targets["usual"])
-        if not len(usual):
-            return np.full(len(cells), NONE)
-        return usual[self.router.open.potential[usual[:, None], cells].argmin(axis=0)]  # type: ignore[no-any-return]
+        return self._nearest_exits[cells]
+
+    @cached_property
+    def _nearest_exits(self) -> Ints:
+        nearest, least = np.full(self.grid.size, NONE), np.full(self.grid.size, np.inf)
+        for target in np.flatnonzero(self.ground.targets["usual"]):
+            distance = self.router.open.potential[target]
+            nearest[(distance < least) | (nearest == NONE)] = target
+            least = np.minimum(least, distance)
+        return nearest
 
 
 def _widened(area: Polygon | MultiPolygon) -> BaseGeometry:

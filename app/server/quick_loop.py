@@ -16,6 +16,7 @@ from control.leases import FAILED
 from control.rules import FRESH, is_stale
 from control.states import Moment
 from detection.scene import Scene
+from detection.scene import warm_up as warm_up_scene
 from prediction.forecaster import warm_up
 from prediction.results import Reading
 from prediction.site import Site
@@ -69,6 +70,7 @@ class QuickLoop:
 
     def _compile(self) -> bool:
         if not self._can_look:
+            warm_up_scene()
             self._site.read(self._scene.crowd_at(*self._desk.clock.now()))
             self._can_look = True
         warm_up(self._site)

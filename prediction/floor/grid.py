@@ -73,13 +73,18 @@ class Grid:
         x0, y0, x1, y1 = self.floor.bounds
         return index_lines(lines, (x0 - MARGIN, y0 - MARGIN, x1 + 2 * MARGIN, y1 + 2 * MARGIN))
 
-    def cells_in(self, area: BaseGeometry) -> Ints:
-        """The walkable cells with their centre in `area`, in order; the nearest one, if it is too small to hold any."""
+    def cells_near(self, area: BaseGeometry) -> Ints:
+        """The walkable cells within its bounds, and a row or so beyond."""
         x0, y0, x1, y1 = area.bounds
         rows = (np.array([y0, y1]) - self.lattice.y0) / ROW + (-1, 2)
         start, end = np.clip(rows * (self.width - 0.5), 0, self.size).astype(int)
         x = self.xy[start:end, 0]
         cells: Ints = start + np.flatnonzero(self.walkable[start:end] & (x >= x0) & (x <= x1))
+        return cells
+
+    def cells_in(self, area: BaseGeometry) -> Ints:
+        """The walkable cells with their centre in `area`, in order; the nearest one, if it is too small to hold any."""
+        cells = self.cells_near(area)
         shapely.prepare(area)
         cells = cells[shapely.contains_xy(area, *self.xy[cells].T)]
         if len(cells):

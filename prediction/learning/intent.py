@@ -1,11 +1,14 @@
 """Who is going where: from how each person moves, where they came in, and where others went from the same place."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from prediction.arrays import Floats, Ints, Records
+from config.jit import kernel, part
+from prediction.arrays import Flags, Floats, Ints, Records
 from prediction.floor.lines import NONE
 from prediction.learning.counterparts import Counterparts, pairs
-from prediction.learning.sighting import Sighting, fading
+from prediction.learning.sighting import Sighting, directions, fading
 from prediction.site import Site
 
 SHARPNESS = 8.0  # log-likelihood lost for each metre walked without getting nearer
@@ -19,6 +22,26 @@ DOUBT = 2.0  # finished tracks that the prior is worth
 SQUARE = 3  # patches along the side of the squares on which choices are counted
 HEADINGS = 8
 REACHED = 2.5  # m from a target within which a track that ends has gone there
+
+
+class Moves(NamedTuple):
+    cells: Ints
+    velocity: Floats
+    timed: Flags
+    elapsed: Floats  # s
+
+
+class Paths(NamedTuple):
+    distance: Floats  # (route, cell), m with every gate open
+    ways: Ints  # (route, cell), as the gates stand
+    directions: Floats  # of each way
+
+
+class Habits(NamedTuple):
+    weight: Floats  # of each target
+    from_source: Floats
+    from_square: Floats
+    situations: Ints  # each person's row of `from_square`
 
 
 class Intent:
@@ -35,31 +58,19 @@ class Intent:
 
     def weigh(self, sighting: Sighting) -> Floats:
         """Add the latest moves to each person's evidence, and return their chances for each target."""
-        memory, elapsed = sighting.memory, np.where(sighting.new, 1.0, min(sighting.elapsed, 3.0))[:, None]
-        potential = self._site.router.open.potential[: len(self._weight)]
-        distance, came_in_by = potential[:, sighting.cells].T, potential[:, memory["first_cell"]].T < 1
-        came_in_by &= (memory["source"] != NONE)[:, None]
-        speed, heading = np.hypot(*sighting.velocity.T)[:, None], np.arctan2(*sighting.velocity.T[::-1])[:, None]
-        astray = np.where(distance <= 0, came_in_by, np.nan_to_num(1 - np.cos(heading - sighting.bearings), nan=1))
-        loss = SHARPNESS * np.minimum(astray, WORST) * speed * elapsed
-        memory["evidence"] = memory["evidence"] * np.exp(-elapsed * np.minimum(1, 0.1 + speed) / RECALL) - loss
-
-        reachable = np.isfinite(distance)
-        extra = np.where(reachable, distance, 1e9)
-        extra = np.maximum(0, extra - np.where(came_in_by | (self._weight < 1), 1e9, extra).min(axis=1, keepdims=True))
-        rest = np.where(memory["source"] != NONE, 1, THE_REST * sighting.timed * np.minimum(1, 2 * speed[:, 0]))[
-            :, None
-        ]
-        prior = (1 - rest) * np.exp(-extra / NEAR) + (rest + 1e-4) * np.exp(-extra / FAR)
-        prior = _shares(prior * self._weight * np.where(came_in_by, UNUSUAL, 1) + 1e-12)
-        known = memory["source"] != NONE
-        prior = _shares(self._from_source[memory["source"]] * known[:, None] + DOUBT * prior)
-        prior = _shares(self._from_square[self._situations(sighting)] + 2 * DOUBT * prior)
-        evidence = np.where(reachable, memory["evidence"], -1e9)
-        chances = _shares(prior * np.exp(evidence - evidence.max(axis=1, keepdims=True)) + 1e-30)
-        # Someone who has stopped at an attraction is there for it.
-        resting = (distance < 0.5) & ~self._site.ground.targets["is_exit"] & (memory["still"] > 1)[:, None]
-        chances = np.where(resting.any(axis=1, keepdims=True), _shares(resting + 1e-30), chances)
+        memory, site = sighting.memory, self._site
+        chances = _weigh(
+            memory,
+            Moves(
+                sighting.cells,
+                sighting.velocity,
+                sighting.timed,
+                np.where(sighting.new, 1.0, min(sighting.elapsed, 3.0)),
+            ),
+            Paths(site.router.open.potential, sighting.routes.ways, directions()),
+            Habits(self._weight, self._from_source, self._from_square, self._situations(sighting)),
+            site.ground.targets,
+        )
         memory["target"] = chances.argmax(axis=1)
         return chances
 
@@ -73,7 +84,7 @@ class Intent:
 
         at_goal = self._site.router.open.potential[memory["target"], sighting.cells] < 0.5
         staying = at_goal & ~self._site.ground.targets["is_exit"][memory["target"]] & (memory["still"] > 1)
-        settled = memory[staying & (memory["stayed"] == 0)]
+        settled = memory.compress(staying & (memory["stayed"] == 0))
         self._credit(settled, settled["target"])
         memory["stayed"] = np.where(
             staying | (at_goal & (memory["stayed"] > 0)), memory["stayed"] + sighting.elapsed, 0
@@ -94,8 +105,9 @@ class Intent:
 
     def of_sources(self, sighting: Sighting, chances: Floats, sources: Ints) -> Floats:
         """The chances of someone who comes in at each of these sources: as earlier arrivals did, or seem to do."""
-        recent = np.zeros_like(self._from_source)
-        np.add.at(recent, sighting.memory["source"], chances)
+        recent, rows = np.zeros(self._from_source.shape), sighting.memory["source"] % len(self._from_source)
+        wanted = np.isin(rows, sources)
+        np.add.at(recent, rows[wanted], chances[wanted])
         earlier = self._from_source[sources]
         return _shares(
             recent[sources] + earlier * np.minimum(1, 30 / (earlier.sum(axis=1, keepdims=True) + 1e-9)) + 1e-9
@@ -121,6 +133,74 @@ def reached(site: Site, ended: Records) -> Ints:
     distance = site.router.open.potential[: len(site.goals), ended["cell"]].T
     likelier = distance - 0.5 * (np.arange(len(site.goals)) == ended["target"][:, None])
     return np.where(distance.min(axis=1) < REACHED, likelier.argmin(axis=1), NONE)
+
+
+@kernel
+def _weigh(memory: Records, moves: Moves, paths: Paths, habits: Habits, targets: Records) -> Floats:
+    count = len(targets)
+    chances, distance, came_in_by = (
+        np.empty((len(memory), count)),
+        np.empty((len(memory), count), np.float32),
+        np.empty(count, np.bool_),
+    )
+    ways = np.empty(distance.shape, paths.ways.dtype)
+    for target in range(count):  # one target's cells fit in the processor's cache; those of all do not
+        for n in range(len(memory)):
+            distance[n, target], ways[n, target] = (
+                paths.distance[target, moves.cells[n]],
+                paths.ways[target, moves.cells[n]],
+            )
+    for n in range(len(memory)):
+        person, chance, far = memory[n], chances[n], distance[n]
+        vx, vy, known = moves.velocity[n, 0], moves.velocity[n, 1], person.source != NONE
+        speed, elapsed = np.hypot(vx, vy), moves.elapsed[n]
+        kept, nearest, best, resting = np.exp(-elapsed * min(1, 0.1 + speed) / RECALL), 1e9, -1e9, 0
+        for target in range(count):
+            came_in_by[target] = known and paths.distance[target, person.first_cell] < 1
+            way = ways[n, target]
+            wasted = speed - vx * paths.directions[way, 0] - vy * paths.directions[way, 1]
+            wasted = speed * came_in_by[target] if far[target] <= 0 else wasted
+            person.evidence[target] = person.evidence[target] * kept - SHARPNESS * min(wasted, WORST * speed) * elapsed
+            if np.isfinite(far[target]):
+                best = max(best, person.evidence[target])
+                nearest = nearest if came_in_by[target] or habits.weight[target] < 1 else min(nearest, far[target])
+            # Someone who has stopped at an attraction is there for it.
+            chance[target] = 1e-30 + (far[target] < 0.5 and not targets[target].is_exit and person.still > 1)
+            resting += chance[target] > 0.5
+        if not resting:
+            rest = 1.0 if known else THE_REST * moves.timed[n] * min(1, 2 * speed)
+            for target in range(count):
+                extra = np.float32(max(0, min(far[target], 1e9) - nearest))
+                prior = (1 - rest) * np.exp(-extra / np.float32(NEAR)) + (rest + 1e-4) * np.exp(
+                    -extra / np.float32(FAR)
+                )
+                chance[target] = prior * habits.weight[target] * (UNUSUAL if came_in_by[target] else 1) + 1e-12
+            _update(chance, DOUBT, habits.from_source[person.source], known)
+            _update(chance, 2 * DOUBT, habits.from_square[habits.situations[n]], True)
+            scale = 1 / _sum(chance)
+            for target in range(count):
+                evidence = person.evidence[target] if np.isfinite(far[target]) else -1e9
+                chance[target] = chance[target] * scale * np.exp(np.float32(evidence - best)) + 1e-30
+        scale = 1 / _sum(chance)
+        for target in range(count):
+            chance[target] *= scale
+    return chances
+
+
+@part
+def _update(prior: Floats, worth: float, counts: Floats, counted: bool) -> None:
+    """Make the prior worth so many cases, and add those that were seen."""
+    scale = worth / _sum(prior)
+    for target in range(len(prior)):
+        prior[target] = prior[target] * scale + counts[target] * counted
+
+
+@part
+def _sum(values: Floats) -> float:
+    total = 0.0
+    for value in values:
+        total += value
+    return total
 
 
 def _shares(weights: Floats) -> Floats:

@@ -172,12 +172,14 @@ class Learner:
 
     def _learn_lanes(self, sighting: Sighting) -> None:
         self._wake *= fading(sighting.elapsed, LANE_RECALL)
-        moving = np.hypot(*sighting.velocity.T) > 0.2
-        start, end = sighting.memory["xy"][moving], sighting.xy[moving]
-        heading = sighting.velocity[moving] / np.hypot(*sighting.velocity[moving].T)[:, None]
+        speed = np.hypot(*sighting.velocity.T)
+        moving = np.flatnonzero(speed > 0.2)
+        start, end = sighting.memory["xy"].take(moving, 0), sighting.xy.take(moving, 0)
+        heading = (sighting.velocity.take(moving, 0) / speed[moving, None]).view(complex).ravel()
+        wake = self._wake.view(np.complex64).ravel()  # pairs as one number, which is indexed far quicker
         for part in (0.25, 0.5, 0.75, 1):
             cells = self._site.grid.locate(start + part * (end - start))[0]
-            self._wake[cells] += LANE * (heading - self._wake[cells])
+            wake[cells] += LANE * (heading - wake[cells])
 
     def _carry_on(self, sighting: Sighting, controls: Controls) -> None:
         """Walk everyone from the last beat to this one, and keep the result for those whom nobody sees."""

@@ -10,7 +10,7 @@ from detection.crowd import Crowd
 from prediction.arrays import Flags, Floats, Ints, Records
 from prediction.floor.lines import NONE
 from prediction.gauge import View
-from prediction.potential import angles
+from prediction.potential import GOAL, angles
 from prediction.routes import Routes
 from prediction.site import Site
 
@@ -55,22 +55,34 @@ class Sighting:
     velocity: Floats  # 0 where it is not known
     timed: Flags  # whether it is
     new: Flags
-    bearings: Floats  # (person, target): the direction of the shortest path; NaN at the target, or with no path
     ended: Records  # the memories of tracks that are gone
     placed: Ints  # which people of the crowd these are
+
+
+@cache
+def directions() -> Floats:
+    """The unit vector of each way that a route can hold; zero at the target, or with no path."""
+    return unit_vectors(angles(np.arange(GOAL + 1)))
 
 
 def sight(site: Site, crowd: Crowd, routes: Routes, before: Records, then: float | None) -> Sighting:
     cells, xy = site.grid.locate(crowd.xy)
     placed = np.flatnonzero(cells != NONE)
-    cells, xy, tracks = cells[placed], xy[placed], crowd.tracks[placed]
+    cells, xy, tracks, velocity = (
+        cells[placed],
+        xy.take(placed, 0),
+        crowd.tracks[placed],
+        crowd.velocity.take(placed, 0),
+    )
     _, old, kept = np.intersect1d(before["track"], tracks, assume_unique=True, return_indices=True)
-    new = np.ones(len(tracks), bool)
-    new[kept] = False
-    memory = np.zeros(len(tracks), before.dtype)
-    memory[kept] = before[old]
-    timed = np.hypot(*crowd.velocity[placed].T) < FASTEST
-    velocity = np.where(timed[:, None], crowd.velocity[placed], 0)
+    rows, gone = np.full(len(tracks), NONE), np.ones(len(before), bool)
+    rows[kept], gone[old] = old, False
+    new = rows == NONE
+    # `take` copies whole records, where indexing would go field by field.
+    memory = before.take(rows) if len(before) else np.zeros(len(tracks), before.dtype)
+    memory[new] = np.zeros(1, before.dtype)
+    timed = np.hypot(*velocity.T) < FASTEST
+    velocity[~timed] = 0
     memory["track"] = tracks
     memory["source"][new] = memory["trail"][new] = NONE
     memory["xy"][new] = memory["anchor"][new] = xy[new]
@@ -87,8 +99,7 @@ def sight(site: Site, crowd: Crowd, routes: Routes, before: Records, then: float
         velocity=velocity,
         timed=timed,
         new=new,
-        bearings=angles(routes.ways[: len(site.goals), cells].T),
-        ended=np.delete(before, old),
+        ended=before.compress(gone),
         placed=placed,
     )
 
@@ -105,7 +116,7 @@ def on_the_level(site: Site, sighting: Sighting, hindrance: Floats) -> Sighting:
 
 def ways_ahead(sighting: Sighting) -> Floats:
     """Each person's direction to their likeliest target, as a unit vector; zero at the target."""
-    return unit_vectors(sighting.bearings[np.arange(len(sighting.cells)), sighting.memory["target"]])
+    return np.asarray(directions().take(sighting.routes.ways[sighting.memory["target"], sighting.cells], 0))
 
 
 def unit_vectors(bearings: Floats) -> Floats:

@@ -43,10 +43,17 @@ def test_a_blind_camera_need_not_list_people():
         (b'{"people": [], "status": "secret"}', "status"),
         pytest.param(b'{"a":' + b"[" * 100_000, "Invalid JSON", id="deep"),
         pytest.param(b" " * (LARGEST_FRAME + 1), "larger than", id="large"),
-        pytest.param(json.dumps({"people": [{"x": 1, "y": 1}] * (MOST_PEOPLE + 1)}).encode(), "at most", id="many"),
+        pytest.param(
+            json.dumps({"people": [{"x": 1, "y": 1}] * (MOST_PEOPLE + 1)}).encode(), "people: .* <= 100000", id="many"
+        ),
     ],
 )
 def test_a_bad_frame_is_refused_without_quoting_it(payload, message):
     with pytest.raises(InputError, match=message) as caught:
         parse_frame(payload)
     assert "secret" not in str(caught.value)
+
+
+def test_nan_in_a_field_that_is_dropped_does_no_harm():
+    frame = parse_frame(b'{"people": [{"id": 340282366920938463463374607431768211455, "x": 1, "y": 2, "score": NaN}]}')
+    assert (frame.xy.tolist(), frame.ids) == ([[1, 2]], [str(2**128 - 1)])

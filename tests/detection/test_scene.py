@@ -205,3 +205,17 @@ def test_a_box_in_a_mask_is_nobody():
     people = [{"box": [u, 150, u + 16, 200]} for u in (150, 250)]
     scene.accept("cam", parse_frame(json.dumps({"people": people}).encode()), 0)
     assert len(scene.crowd_at(0, 0)) == 1
+
+
+def test_a_late_cameras_people_are_moved_on_but_not_through_a_wall():
+    cameras = [{"id": "west", "covers": box(0, 0, 12, 12)}, {"id": "east", "covers": box(8, 0, 20, 12)}]
+    scene, rng = Scene(hall(cameras=cameras, obstacles=[box(15, 0, 15.2, 1)])), np.random.default_rng(0)
+    start = np.mgrid[-30:20:1.1, 3:11:1.1].reshape(2, -1).T
+    start = np.concatenate([start + rng.uniform(-0.3, 0.3, start.shape), [[3.92, 0.5], [3.92, 2]]])
+    for t in np.arange(50) / 5:
+        for name, a, b, lag in ("west", 0, 12, 0), ("east", 8, 20, 1):
+            xy = start + np.array([1.2 * (t - lag), 0])
+            rows = np.flatnonzero((xy[:, 0] >= a) & (xy[:, 0] < b))
+            scene.accept(name, frame(xy[rows], list(map(str, rows))), t)
+        crowd = scene.crowd_at(t, t)
+    assert sorted(crowd.xy[crowd.xy[:, 1] < 2.1].round(2).tolist()) == [[14.48, 0.5], [15.68, 2]]
