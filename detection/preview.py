@@ -5,19 +5,17 @@ from typing import Self
 
 import cv2
 import numpy as np
-import shapely
 from shapely.geometry.base import BaseGeometry
 
 from config.errors import InputError
 from detection.calibration import Calibration
 from detection.capture import Picture
 from detection.crowd import Crowd
+from detection.floor_grid import FARTHEST, FloorGrid
 from detection.lens import Points
 from detection.viewpoint import Viewpoint
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
-GRID_STEPS = (1, 2, 5, 10, 20, 50, 100)  # m
-MOST_LINES = 30  # each way
 GRID, RIM, PAIR, PERSON, FAULT = (255, 255, 255), (255, 200, 0), (255, 0, 255), (0, 255, 255), (60, 60, 255)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -31,8 +29,7 @@ class Preview:
         self._path, self._viewpoint, self._rate = path, viewpoint, rate
         self._writer: cv2.VideoWriter | None = None
         self._written = 0
-        span = float(np.ptp(np.reshape(viewpoint.floor.bounds, (2, 2)), axis=0).max())
-        self._step = next((step for step in GRID_STEPS if span / step <= MOST_LINES), GRID_STEPS[-1])
+        self._grid = FloorGrid(viewpoint.floor)
 
     def add(self, picture: Picture, crowd: Crowd, status: str) -> None:
         """A picture is repeated until the video has reached the crowd's time, as live ones come unevenly."""
@@ -47,7 +44,8 @@ class Preview:
             _line(canvas, self._calibration.to_pixels(xy + ring), PERSON, self._thickness)
             _line(canvas, np.array([foot, head]), PERSON, self._thickness)
             self._text(canvas, str(track), head, PERSON, 0.35)
-        words = f"{crowd.time:.1f} s   {len(crowd)} people   {self._step} m grid" + f"   {status}" * (status != "ok")
+        words = f"{crowd.time:.1f} s   {len(crowd)} people   {self._grid.step} m grid"
+        words += f"   {status}" * (status != "ok")
         self._text(canvas, words, np.array([8, 20 * self._thickness]), GRID if status == "ok" else FAULT, 0.55)
         while self._written <= round(crowd.time * self._rate):
             self._writer.write(canvas)
@@ -58,10 +56,7 @@ class Preview:
         self._calibration: Calibration = self._viewpoint.calibration(size)
         floor = self._viewpoint.floor
         self._floor = np.zeros((size[1], size[0], 3), np.uint8)
-        low, high = np.reshape(floor.bounds, (2, 2))
-        xs, ys = (self._step * np.arange(a // self._step, b / self._step) for a, b in zip(low, high, strict=True))
-        lines = [[(x, low[1]), (x, high[1])] for x in xs] + [[(low[0], y), (high[0], y)] for y in ys]
-        self._draw(shapely.intersection(shapely.linestrings(lines), floor), GRID)
+        self._draw(self._grid.lines, GRID)
         self._draw(self._viewpoint.camera.view.intersection(floor).boundary, RIM)
         zoom = np.array(self._calibration.zoom)
         for pair in self._viewpoint.camera.calibration:
@@ -79,8 +74,8 @@ class Preview:
         return writer
 
     def _draw(self, shapes: BaseGeometry | np.ndarray, colour: Colour) -> None:
-        for part in shapely.get_parts(shapely.segmentize(shapes, self._step / 8)):  # a lens bends straight lines
-            _line(self._floor, self._calibration.to_pixels(shapely.get_coordinates(part)), colour, self._thickness)
+        for pixels in self._grid.in_picture(shapes, self._calibration):
+            _line(self._floor, pixels, colour, self._thickness)
 
     def _text(self, canvas: np.ndarray, text: str, place: Points, colour: Colour, size: float) -> None:
         if np.isfinite(place).all():
@@ -98,5 +93,5 @@ class Preview:
 
 
 def _line(canvas: np.ndarray, pixels: Points, colour: Colour, thickness: int) -> None:
-    pixels = pixels[(np.abs(pixels) < 1e5).all(1)]
+    pixels = pixels[(np.abs(pixels) < FARTHEST).all(1)]
     cv2.polylines(canvas, [(pixels * 16).astype(np.int32)], False, colour, thickness, cv2.LINE_AA, 4)
