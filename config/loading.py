@@ -45,7 +45,7 @@ def load_checked(
         item = schema.model_validate(data)
         found = check(item)
     except ValidationError as error:
-        found = list(_schema_faults(error))
+        found = list(schema_faults(error))
     if found:
         lines = [_describe(path, document, fault, schema) for fault in found[:MOST_REPORTED]]
         more = [f"{path}: and {len(found) - MOST_REPORTED} more"] if len(found) > MOST_REPORTED else []
@@ -113,7 +113,7 @@ def _plain(node: Any) -> Any:
     return [_plain(value) for value in node] if isinstance(node, list) else node
 
 
-def _schema_faults(error: ValidationError) -> Iterator[Fault]:
+def schema_faults(error: ValidationError) -> Iterator[Fault]:
     for item in error.errors():
         place, message = item["loc"], item["msg"].removeprefix("Value error, ")
         if item["type"] == "key":

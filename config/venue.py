@@ -14,6 +14,7 @@ from config.devices import Gate, Sign
 from config.fields import AnyCase, Item, TopicId
 from config.models import ModelSettings
 from config.places import ELSEWHERE, Attraction, Entrance, Exit, Zone
+from config.plan import Plan
 from config.shapes import Area, polygons
 from config.stairs import Flight
 from config.timetable import Event
@@ -48,6 +49,7 @@ class ForecastSettings(Item):
 class Venue(Item):
     id: TopicId = "venue"
     name: str = ""
+    plan: Plan | None = None
     walkable: Area
     obstacles: tuple[Area, ...] = ()
     stairs: tuple[Flight, ...] = ()

@@ -11,7 +11,7 @@ export class Refusal extends Error {
 }
 
 /**
- * @param {string} method @param {string} path @param {object} [body]
+ * @param {string} method @param {string} path @param {object} [body] sent as JSON, unless it is a file
  * @param {{token?: string, patience?: number}} options a token outranks the cookie
  * @returns {Promise<any>} what the server sent, parsed if it is JSON
  */
@@ -19,10 +19,10 @@ export async function request(method, path, body, { token, patience = PATIENCE }
   const response = await fetch(path, {
     method,
     headers: {
-      ...(body && { "Content-Type": "application/json" }),
+      ...(body && { "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json" }),
       ...(token && { Authorization: `Bearer ${encodeURIComponent(token)}` }),
     },
-    body: JSON.stringify(body),
+    body: body instanceof Blob ? body : JSON.stringify(body),
     signal: AbortSignal.timeout(patience),
   }).catch(() => {
     throw new Refusal(0, "The server did not answer.");

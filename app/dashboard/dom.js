@@ -72,9 +72,24 @@ function update(shown, next) {
     if (shown.nodeValue !== next.nodeValue) shown.nodeValue = next.nodeValue;
     return;
   }
+  takeValue(shown, next);
   for (const name of shown.getAttributeNames()) if (!next.hasAttribute(name)) shown.removeAttribute(name);
   for (const { name, value } of next.attributes)
     if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
-  if (shown instanceof HTMLElement && next instanceof HTMLElement) shown.onclick = next.onclick;
+  if (shown instanceof HTMLElement && next instanceof HTMLElement)
+    Object.assign(shown, { onclick: next.onclick, onchange: next.onchange, oninput: next.oninput });
   show(shown, [...next.childNodes]);
+}
+
+/**
+ * A control that has been used no longer follows its attributes. What is being typed stays until they change.
+ * @param {Element} shown @param {Element} next
+ */
+function takeValue(shown, next) {
+  if (shown instanceof HTMLInputElement && next instanceof HTMLInputElement) {
+    if (shown.defaultValue !== next.defaultValue) shown.value = next.defaultValue;
+    if (shown.defaultChecked !== next.defaultChecked) shown.checked = next.defaultChecked;
+  } else if (shown instanceof HTMLOptionElement && next instanceof HTMLOptionElement) {
+    if (shown.defaultSelected !== next.defaultSelected) shown.selected = next.defaultSelected;
+  }
 }

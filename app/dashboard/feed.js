@@ -28,8 +28,11 @@ export class Feed {
   #stateCame = 0;
   #catchingUp = false;
 
-  /** Follow the server, through any outage. Returns only when it no longer knows this user. @param {() => void} changed */
-  async follow(changed) {
+  /**
+   * Follow the server, through any outage. Returns only when it no longer knows this user.
+   * @param {() => void} changed @param {(why: string) => void} vacant called for as long as the server has no venue
+   */
+  async follow(changed, vacant) {
     for (;;) {
       try {
         this.user = await request("GET", route("me"));
@@ -38,6 +41,7 @@ export class Feed {
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         if (error.status === 401 || error.status === 403) return;
+        if (error.status === 503 && error.message.includes("no venue")) vacant(error.message);
       }
       await pause(RETRY);
     }

@@ -7,6 +7,7 @@ import { Feed } from "./feed.js";
 import { Room } from "./room.js";
 import { play } from "./sound.js";
 import { switchTheme } from "./theme.js";
+import { capital } from "./words.js";
 
 /** @param {"waiting" | "door" | "room"} wanted */
 function reveal(wanted) {
@@ -49,7 +50,13 @@ for (;;) {
   reveal("waiting");
   const feed = new Feed();
   const room = new Room(feed, () => reveal("room"));
-  await feed.follow(() => room.refresh());
+  await feed.follow(
+    () => room.refresh(),
+    (why) => {
+      if (feed.user?.role === "admin") location.replace("editor.html");
+      else byId("obstacle").textContent = `${capital(why)}.`;
+    },
+  );
   room.close();
   if (feed.state) play("stale"); // signed out while watching
   await signIn();

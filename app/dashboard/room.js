@@ -114,7 +114,7 @@ export class Room {
     if (page === this.#page) return;
     document.body.dataset.page = this.#page = page;
     for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("nav a"))) {
-      link.hidden = !pages.includes(link.hash.slice(1));
+      link.hidden = link.hash ? !pages.includes(link.hash.slice(1)) : user.role !== "admin"; // the editor
       link.ariaCurrent = link.hash === `#${page}` ? "page" : null;
     }
     this.#player.play(0);

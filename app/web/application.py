@@ -11,7 +11,20 @@ from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from app.venue_source import NotSaved
-from app.web import acting, devices, frames, health, history, live, reading, reporting, signing_in, source, tokens
+from app.web import (
+    acting,
+    devices,
+    editing,
+    frames,
+    health,
+    history,
+    live,
+    reading,
+    reporting,
+    signing_in,
+    source,
+    tokens,
+)
 from app.web.guard import API, Guard
 from app.web.parts import Basics
 from config.errors import InputError
@@ -32,7 +45,7 @@ def application(parts: Callable[[], Basics]) -> FastAPI:
     app.state.parts = parts
     for module in (health, signing_in):
         app.include_router(module.router)
-    for module in (frames, reading, acting, live, history, reporting, tokens, source, devices):
+    for module in (frames, reading, acting, live, history, reporting, tokens, source, editing, devices):
         app.include_router(module.router, prefix=API)
     app.mount("/", StaticFiles(directory=DASHBOARD, html=True))
     app.add_middleware(Guard, access=parts().access, settings=parts().settings)

@@ -15,7 +15,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.access import Access, Identity, Role
 from app.allowance import Allowance
+from app.editor.media import LARGEST_PLAN, LARGEST_VIDEO
 from app.server.intake import LARGEST_MESSAGE
+from config.drawing import dxf
 from config.loading import LARGEST_FILE
 from config.settings import Settings
 from detection.frame import LARGEST_FRAME
@@ -30,7 +32,12 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
 }
 FRAMES = re.compile(rf"{API}/cameras/[^/]+/detections")
-ADMINS_BODIES = {re.compile(rf"{API}/venue/source"): LARGEST_FILE}  # bytes
+ADMINS_BODIES = {  # bytes; the first that matches
+    re.compile(rf"{API}/editor/plans"): LARGEST_PLAN,
+    re.compile(rf"{API}/editor/drawings"): dxf.LARGEST_FILE,
+    re.compile(rf"{API}/editor/videos"): LARGEST_VIDEO,
+    re.compile(rf"{API}/(venue/source|editor/\w+)"): LARGEST_FILE,
+}
 COOLING = 0.1  # s before a flood is refused, so that one which does not listen slows down all the same
 
 

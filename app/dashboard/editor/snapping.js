@@ -1,0 +1,24 @@
+// Where a point lands: on a corner, on an edge, in line with its neighbours, or on a fine grid.
+
+import { nearest, nearestOn, rounded } from "./shapes.js";
+import { edgesOf } from "./things.js";
+
+const GRIDS = [0.01, 0.05, 0.1, 0.5, 1]; // m; the finest that is a pixel or two wide is used
+
+/**
+ * @param {XY} point @param {number} reach m
+ * @param {import("./things.js").Thing[]} things to snap to @param {XY[]} neighbours to keep level or upright with
+ * @returns {XY}
+ */
+export function snapped(point, reach, things, neighbours) {
+  const corners = things.flatMap(({ area }) => area.flat(2));
+  const corner = nearest(corners, (place) => place, point, reach);
+  if (corner) return corner;
+  const step = GRIDS.find((grid) => grid > reach / 6) ?? 1;
+  const [x, y] = point.map(
+    (value, axis) =>
+      neighbours.find((other) => Math.abs(other[axis] - value) < reach)?.[axis] ?? Math.round(value / step) * step,
+  );
+  const edge = nearest(things.flatMap(edgesOf), (edge) => nearestOn(point, edge), point, reach);
+  return rounded(edge ? nearestOn([x, y], edge) : [x, y]);
+}
