@@ -1,5 +1,9 @@
 """The `crowdward` command."""
 
+import atexit
+import gc
+import io
+import os
 import sys
 
 import typer
@@ -31,6 +35,8 @@ cli = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # plain help comes in half the time
+    context_settings={"max_content_width": 120},
 )
 for command in (
     demo.demo,
@@ -51,11 +57,15 @@ for command in (
     token.token,
     broker_config.broker_config,
 ):
-    cli.command()(command)
+    cli.command(short_help=command.__doc__)(command)
 cli.command("import")(importing.import_plan)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # a last search for garbage only delays the exit
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on the cores that members walk on
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal's encoding lacks
     try:
         cli()
     except InputError as error:

@@ -2,20 +2,14 @@
 
 import math
 import os
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from detection.crowd import Crowd
 from detection.tracks_file import Tracks
-
-Item = TypeVar("Item")
 
 SHORTEST_GAP = 2.0  # s without a row from which the floor is empty, as a file has no row for an empty frame
 LONGEST_GAP = 60  # s of an empty floor that are played; after that there is no more to learn from it
@@ -38,10 +32,3 @@ def crowds_until(tracks: Tracks, end: float = math.inf) -> Iterator[Crowd]:
 def threads(workers: int | None) -> AbstractContextManager[Executor | None]:
     workers = workers or os.cpu_count() or 1
     return ThreadPoolExecutor(workers) if workers > 1 else nullcontext()
-
-
-def with_progress(items: Iterable[Item], total: int, what: str) -> Iterable[Item]:
-    """A progress bar on standard error, if that is a terminal and standard output is not in its way."""
-    if not sys.stderr.isatty():
-        return items
-    return track(items, what, total, console=Console(stderr=True), transient=True)

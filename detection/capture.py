@@ -60,6 +60,7 @@ class Capture:
             raise InputError(f"{self.name} {cause}")
         rate = self._video.get(cv2.CAP_PROP_FPS)
         self.rate = rate if 0 < rate <= 1000 else USUAL_RATE
+        self.length = max(0, self._video.get(cv2.CAP_PROP_FRAME_COUNT)) * self.is_file  # frames, roughly; 0 if unknown
         self._closing, self._wanted = threading.Event(), threading.Event()
         self._reader: threading.Thread | None = None
 

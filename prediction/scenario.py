@@ -1,6 +1,6 @@
 """Plays a scenario, and measures what a planner asks of it: clearing time, peak densities and each way's flow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,12 +76,19 @@ def controls_of(scenario: Scenario) -> Controls:
 
 
 def play(
-    site: Site, scenario: Scenario, simulation: Simulation, advance: Callable[[float], None] | None = None
+    site: Site,
+    scenario: Scenario,
+    simulation: Simulation,
+    advance: Callable[[float], None] | None = None,
+    counting: Callable[[Iterable[float]], Iterable[float]] = iter,
 ) -> Result:
-    """Run until all have left or the time is up, measuring each second. `advance(until)` may do the walking."""
+    """Run until all have left or the time is up, measuring each second.
+
+    `advance(until)` may do the walking, and `counting` may watch the seconds go by.
+    """
     controls, zones, venue = controls_of(scenario), site.gauge.zones, site.venue
     times, figures, passed = [], [], []
-    for until in np.minimum(np.arange(np.ceil(scenario.duration) + 1), scenario.duration).tolist():
+    for until in counting(np.minimum(np.arange(np.ceil(scenario.duration) + 1), scenario.duration).tolist()):
         if advance:
             advance(until)
         simulation.advance(until - simulation.time, controls)

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from app.commands.libraries import loading
 from app.commands.options import AsJson, Horizon, Members, Model, Plot, Seed, TracksFile, VenueFile, Workers, finite
+from app.progress import PREPARING, Progress
 from config.errors import InputError
 
 
@@ -23,26 +25,29 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Score the forecast against what a recorded crowd went on to do."""
-    from app.backtest import run_backtest
-    from app.playback import crowds_until, threads, with_progress
-    from config.loading import load_venue
-    from detection.tracks_file import read_tracks
-    from prediction.forecaster import Forecaster
-    from prediction.scorecard import BLUR, LEADS
-    from prediction.site import Site
+    with loading():
+        from app.backtest import run_backtest
+        from app.playback import crowds_until, threads
+        from config.loading import load_venue
+        from detection.tracks_file import read_tracks
+        from prediction.forecaster import Forecaster
+        from prediction.scorecard import BLUR, LEADS
+        from prediction.site import Site
 
     venue = load_venue(venue_file)
     if (horizon or venue.forecast.horizon) < LEADS[0]:
         raise InputError(f"the horizon must be at least {LEADS[0]} s, the first lead that is scored")
-    tracks = read_tracks(tracks_file, venue)
+    with Progress("Reading the tracks"):
+        tracks = read_tracks(tracks_file, venue)
     if (length := tracks.times[-1] - tracks.times[0]) < LEADS[0] + BLUR:
         raise InputError(f"{tracks_file}: spans {length:g} s, and a backtest needs at least {LEADS[0] + BLUR:g} s")
 
-    site = Site(venue)
-    with threads(workers) as executor:
+    with Progress(PREPARING):
+        site = Site(venue)
+    with threads(workers) as executor, Progress("Forecasting", len(tracks.times)) as progress:
         forecaster = Forecaster(site, seed, executor)
         foresee = partial(forecaster.forecast, horizon=horizon, members=members, model=model)
-        crowds = with_progress(crowds_until(tracks), len(tracks.times), "Forecasting")
+        crowds = progress.counting(crowds_until(tracks))
         result = run_backtest(site, crowds, forecaster, foresee, every)
     if as_json:
         print(json.dumps(result.score))

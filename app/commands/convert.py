@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from app.commands.options import TracksFile, VenueFile
+from app.progress import Progress
 from config.errors import InputError
 
 
@@ -25,13 +26,16 @@ def convert(
         raise InputError(f"--out {out} is an input file: choose another name")
     if not out.name.lower().endswith((".csv", ".csv.gz", ".txt")):
         raise InputError(f"--out {out} must end in .csv, .csv.gz or .txt")
-    tracks = read_tracks(tracks_file, load_venue(venue_file))
-    if out.suffix.lower() == ".txt":
-        gaps = np.diff(tracks.times) if len(tracks.times) > 1 else np.ones(1)
-        # Times are rounded, so the usual gap is measured over the whole file.
-        rate = np.rint(gaps / np.median(gaps)).sum() / gaps.sum()
-        write_for_pedpy(out, tracks.crowds(), tracks.times[0], rate)
-        return
-    with TracksWriter(out) as writer:
-        for crowd in tracks.crowds():
-            writer.write(crowd.time, tracks.names(crowd.tracks.tolist()), crowd.xy)
+    with Progress("Reading the tracks"):
+        tracks = read_tracks(tracks_file, load_venue(venue_file))
+    with Progress("Writing", len(tracks.times)) as progress:
+        crowds = progress.counting(tracks.crowds())
+        if out.suffix.lower() == ".txt":
+            gaps = np.diff(tracks.times) if len(tracks.times) > 1 else np.ones(1)
+            # Times are rounded, so the usual gap is measured over the whole file.
+            rate = np.rint(gaps / np.median(gaps)).sum() / gaps.sum()
+            write_for_pedpy(out, crowds, tracks.times[0], rate)
+            return
+        with TracksWriter(out) as writer:
+            for crowd in crowds:
+                writer.write(crowd.time, tracks.names(crowd.tracks.tolist()), crowd.xy)

@@ -11,6 +11,7 @@ import typer
 
 from app.commands.filming import CameraId, Source, filming, spare_inputs
 from app.commands.options import VenueFile
+from app.progress import Progress
 
 
 def detect(
@@ -44,7 +45,8 @@ def detect(
         rate = capture.rate if capture.is_file else 1 / LIVE_STEP
         film = None if preview is None else stack.enter_context(Preview(preview, vision.viewpoint, rate))
         writer = stack.enter_context(TracksWriter(out))
-        for moment, picture in capture.recorded() if capture.is_file else capture.live():
+        progress = stack.enter_context(Progress("Detecting in frames", capture.length))
+        for moment, picture in progress.counting(capture.recorded() if capture.is_file else capture.live()):
             start = moment if start is None else start
             if duration is not None and moment - start >= duration:
                 break

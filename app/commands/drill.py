@@ -2,7 +2,6 @@
 
 import json
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from app.commands.options import AsJson, Plot, Seed
+from app.progress import Progress
 from config.errors import InputError
 
 
@@ -29,6 +29,7 @@ def drill(
     as_json: AsJson = False,
 ) -> None:
     """Play an event with no control, a threshold rule and crowdward, and compare the three."""
+    from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
     from rich.console import Console
@@ -42,17 +43,16 @@ def drill(
         raise InputError('two of the drills have the same "name"')
     jobs = [(*one, control, n) for n in range(seed, seed + seeds) for one in drills.values() for control in CONTROLS]
     results: dict[str, list[Run]] = {name: [] for name in drills}
-    with ExitStack() as stack:
+    with ExitStack() as stack, Progress("Drilling", len(jobs)) as progress:
         spread: Any = map
         if workers != 1:
             pool = ProcessPoolExecutor(workers, get_context("spawn"))
             stack.callback(pool.shutdown, cancel_futures=True)
             spread = pool.map
-        for number, (job, result) in enumerate(zip(jobs, spread(run, *zip(*jobs, strict=True)), strict=True), 1):
+        for job, result in progress.counting(zip(jobs, spread(run, *zip(*jobs, strict=True)), strict=True)):
             results[job[0].name].append(result)
             if as_json:
                 print(json.dumps({"drill": job[0].name} | result.as_json()), flush=True)
-            print(f"{number}/{len(jobs)} {job[0].name}, seed {result.seed}, {result.control}", file=sys.stderr)
     if not as_json:
         Console().print(comparison.table(results))
     if plot:

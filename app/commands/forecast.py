@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.commands.libraries import loading
 from app.commands.options import AsJson, Horizon, Members, Model, Plot, Seed, TracksFile, VenueFile, Workers, finite
+from app.progress import PREPARING, Progress
 from config.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,36 +38,41 @@ def forecast(
     as_json: AsJson = False,
 ) -> None:
     """Forecast each zone's density from a tracks file."""
-    from app.playback import LONGEST_GAP, crowds_until, threads, with_progress
-    from config.loading import load_venue
-    from detection.tracks_file import read_tracks
-    from prediction.forecaster import Forecaster, warm_up
-    from prediction.site import Site
+    with loading():
+        from app.playback import LONGEST_GAP, crowds_until, threads
+        from config.loading import load_venue
+        from detection.tracks_file import read_tracks
+        from prediction.forecaster import Forecaster, warm_up
+        from prediction.site import Site
 
     venue = load_venue(venue_file).with_model(model)
     if (horizon or venue.forecast.horizon) / step > MOST_LEADS:
         raise InputError(f"--step {step:g} gives over {MOST_LEADS:,} leads: take a longer step or a shorter horizon")
-    tracks = read_tracks(tracks_file, venue)
+    with Progress("Reading the tracks"):
+        tracks = read_tracks(tracks_file, venue)
     first, last = tracks.times[[0, -1]].tolist()
     times = at or [last]
     for time in times:
         if not (math.isfinite(time) and first - SAME_TIME <= time <= last + LONGEST_GAP):
             raise InputError(f"--at {time:.15g}: {tracks_file} runs from {first:.15g} to {last:.15g} s")
 
-    site = Site(venue)
-    warm_up(site, model)
+    with Progress(PREPARING):
+        site = Site(venue)
+        warm_up(site, model)
     results: dict[float, Forecast] = {}
-    with threads(workers) as executor:
+    frames = int((tracks.times <= max(times)).sum())
+    with threads(workers) as executor, Progress("Learning the crowd", frames) as progress:
         forecaster, wanted = Forecaster(site, seed, executor), sorted(set(times), reverse=True)
 
         def forecast_before(time: float) -> None:
             while wanted and wanted[-1] + SAME_TIME < time and (situation := forecaster.situation()):
+                progress.what = f"Forecasting from {wanted[-1]:.15g} s"
                 results[wanted.pop()] = forecaster.forecast(
                     situation, None, horizon, step, members, model, paths or bool(plot), density_map=bool(plot)
                 )
+            progress.what = "Learning the crowd"
 
-        crowds = crowds_until(tracks, wanted[0] + SAME_TIME)
-        for crowd in with_progress(crowds, int((tracks.times <= wanted[0]).sum()), "Learning the crowd"):
+        for crowd in progress.counting(crowds_until(tracks, wanted[0] + SAME_TIME)):
             forecast_before(crowd.time)
             forecaster.observe(crowd)
         forecast_before(math.inf)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from app.commands.options import finite
+from app.progress import Progress
 from config.errors import InputError
 
 Layers = Annotated[list[str] | None, typer.Option(metavar="LAYER", help="Repeatable; by default found by name.")]
@@ -35,14 +36,16 @@ def import_plan(
     from config.drawing.plan import roles_of, venue_keys
     from config.loading import load_venue
 
-    layers = read_dxf(drawing, unit)
+    with Progress("Reading the drawing"):
+        layers = read_dxf(drawing, unit)
     chosen = {"walls": walls, "exits": exits, "entrances": entrances, "attractions": attractions}
     chosen |= {"zones": zones, "gates": gates}
     try:
         roles = roles_of(layers, {role: names for role, names in chosen.items() if names})
         for name, layer in layers.items():
             print(f'layer "{name}", {len(layer.lines)} lines: {roles.get(name, "left out")}', file=sys.stderr)
-        keys = venue_keys(layers, roles, gap)
+        with Progress("Joining its lines"):
+            keys = venue_keys(layers, roles, gap)
     except InputError as error:
         raise InputError(f"{drawing}: {error}") from None
     yaml = YAML()

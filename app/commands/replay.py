@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from app.commands.options import Authority
+from app.progress import Progress
 from config.errors import InputError
 
 
@@ -36,9 +37,12 @@ def replay(
     if camera is None and len(plan.cameras) > 1:
         raise InputError(f"{venue}: choose a --camera from {', '.join(each.id for each in plan.cameras)}")
     chosen = plan.cameras[0] if camera is None else camera_named(plan.cameras, camera)
-    frames = schedule(read_tracks(tracks, plan), chosen.view if len(plan.cameras) > 1 else None, speed)
-    with connect(url, plan.id, chosen.id, token, ca) as sender:
-        sent, lost = play(frames, sender)
+    with Progress("Reading the tracks"):
+        recorded = read_tracks(tracks, plan)
+    frames = schedule(recorded, chosen.view if len(plan.cameras) > 1 else None, speed)
+    seconds = (recorded.times[-1] - recorded.times[0]) / speed
+    with connect(url, plan.id, chosen.id, token, ca) as sender, Progress("Sending", seconds) as progress:
+        sent, lost = play(progress.counting(frames, lambda frame: frame[0]), sender)
     if as_json:
         print(json.dumps({"camera": chosen.id, "sent": sent, "lost": lost}))
     print(f'sent {sent} frames as camera "{chosen.id}"' + (f"; {lost} were lost" if lost else ""), file=sys.stderr)

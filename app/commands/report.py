@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import typer
 
 from app.commands.token import DataFolder
+from app.progress import Progress
 from app.storage import venue_file
 from config.errors import InputError
 
@@ -38,7 +39,7 @@ def report(
 
     folder, zone = load_settings(data=data).data, _timezone(timezone)
     out = out or (None if csv or tracks else Path("report.html"))
-    with closing(Archive(folder, _venue(folder, venue))) as archive:
+    with closing(Archive(folder, _venue(folder, venue))) as archive, Progress("Going through the journal"):
         first, last = archive.span("state") or (0.0, 0.0)
         until = last if end is None else _time(end, zone, "--to")
         since = max(first, until - USUAL_PERIOD) if start is None else _time(start, zone, "--from")

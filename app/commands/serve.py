@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from app.commands.libraries import loading
 from app.commands.options import Authority, Model, TlsCert, TlsKey
 from app.commands.token import DataFolder
 from config.errors import InputError
@@ -63,7 +64,8 @@ def serve(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("app").setLevel(logging.INFO)
 
-    from app.server.running import run
+    with loading():
+        from app.server.running import run
 
     run(venue, settings, model)
     if any(thread.name.startswith(("compile", "member")) for thread in threading.enumerate()):

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.commands.libraries import loading
 from app.commands.options import Animate, AsJson, Model, Seed, VenueFile, finite
+from app.progress import PREPARING, Progress
 from config.errors import InputError
 
 if TYPE_CHECKING:
@@ -80,23 +82,25 @@ def _walk(
     clock: float,
     as_json: bool,
 ) -> None:
-    from app.playback import with_progress
-    from detection.people_file import read_people
-    from detection.tracks_file import TracksWriter
-    from prediction.simulation import Simulation
-    from prediction.site import Site
+    with loading():
+        from detection.people_file import read_people
+        from detection.tracks_file import TracksWriter
+        from prediction.simulation import Simulation
+        from prediction.site import Site
 
-    people = read_people(path, venue)
-    site = Site(venue)
-    simulation = Simulation(site, seed, model, clock)
+    with Progress("Reading the people"):
+        people = read_people(path, venue)
+    with Progress(PREPARING):
+        site = Site(venue)
+        simulation = Simulation(site, seed, model, clock)
     try:
         simulation.add(people.xy, people.targets, people.speeds, people.starts)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     frames = int(duration / step + 1e-9) + 1
-    with TracksWriter(out) as writer, _filming(site, animate) as film:
+    with TracksWriter(out) as writer, _filming(site, animate) as film, Progress("Walking", frames) as progress:
         recorder = _Recorder(simulation, writer, film, step, list(people.names), "timetable-")
-        for frame in with_progress(range(frames), frames, "Walking"):
+        for frame in progress.counting(range(frames)):
             recorder.advance(frame * step)
             if not simulation.remaining:
                 break
@@ -121,25 +125,30 @@ def _play(
     seeds: range,
     as_json: bool,
 ) -> None:
-    from app.playback import with_progress
-    from app.scenario_report import Report
-    from config.scenario import load_scenario
-    from detection.tracks_file import TracksWriter
-    from prediction.scenario import controls_of, play, stage
-    from prediction.site import Site
+    with loading():
+        from app.scenario_report import Report
+        from config.scenario import load_scenario
+        from detection.tracks_file import TracksWriter
+        from prediction.scenario import controls_of, play, stage
+        from prediction.site import Site
 
     scenario = load_scenario(path, venue, **given)
-    site = Site(scenario.applied_to(venue).model_copy(update={"cameras": ()}))  # a planner sees the whole floor
+    with Progress(PREPARING):
+        site = Site(scenario.applied_to(venue).model_copy(update={"cameras": ()}))  # a planner sees the whole floor
     report = Report(site.venue, scenario.name or path.stem, model)
-    for seed in with_progress(seeds, len(seeds), "Walking"):
+    for number, seed in enumerate(seeds, 1):
         try:
             simulation = stage(site, scenario, seed, model)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        with TracksWriter(out) if out else nullcontext() as writer, _filming(site, animate) as film:
+        with (
+            TracksWriter(out) if out else nullcontext() as writer,
+            _filming(site, animate) as film,
+            Progress(f"Walking run {number} of {len(seeds)}", scenario.duration) as progress,
+        ):
             recorder = _Recorder(simulation, writer, film, step, [], "", controls_of(scenario))
             advance = recorder.advance if writer or film else None
-            report.add(seed, simulation.model, play(site, scenario, simulation, advance))
+            report.add(seed, simulation.model, play(site, scenario, simulation, advance, progress.counting))
         out = animate = None  # only the first run is recorded
     if as_json:
         print(json.dumps(report.as_json()))
@@ -155,7 +164,8 @@ def _filming(site: "Site", path: Path | None) -> Iterator["Film | None"]:
     from app.plots.film import Film
 
     yield (film := Film(site))
-    film.save(path)
+    with Progress("Drawing"):
+        film.save(path)
 
 
 class _Recorder:

@@ -9,6 +9,7 @@ import typer
 
 from app.commands.filming import CameraId, Source, filming, spare_inputs
 from app.commands.options import VenueFile
+from app.progress import Progress
 from config.errors import InputError
 
 
@@ -32,7 +33,8 @@ def teach(
         raise InputError("teaching needs a recording, from empty to full; name one with --source")
     viewpoint = Viewpoint(chosen, plan.floor)
     if pictures is not None and counts is None:
-        sheet = teaching.write_pictures(str(video), viewpoint, number, pictures)
+        with Progress("Choosing pictures"):
+            sheet = teaching.write_pictures(str(video), viewpoint, number, pictures)
         print(f"Count the people in each picture into {sheet}, then run this again with --counts", file=sys.stderr)
         return
     if counts is None or pictures is not None:
@@ -41,7 +43,8 @@ def teach(
         raise InputError(f'name the model to write with --out, as camera "{camera}" has no count detector yet')
     out = out or Path(chosen.detector.model or "")
     spare_inputs([out], [venue, video, counts])
-    lesson, errors = teaching.teach(str(video), viewpoint, counts)
+    with Progress("Learning to count"):
+        lesson, errors = teaching.teach(str(video), viewpoint, counts)
     lesson.save(out)
     error = round(float(abs(errors).mean()), 2)
     if as_json:
