@@ -72,7 +72,10 @@ def parse(path: Path, schema: type[Item], content: bytes) -> CommentedMap:
     except MarkedYAMLError as error:
         # Only the problem, without the parser's quotation of the file, which may show a camera's password.
         problem = str(error.problem).split(" with value")[0]
-        raise InputError(f"{path}:{error.problem_mark.line + 1}: is not valid YAML: {problem}") from None
+        line = error.problem_mark.line
+        if b"\xc2\xa0" in b"".join(content.split(b"\n")[max(0, line - 1) : line + 1]):
+            problem = "this line or the one before has a no-break space, as web pages do: type a plain one"
+        raise InputError(f"{path}:{line + 1}: is not valid YAML: {problem}") from None
     except ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         raise InputError(

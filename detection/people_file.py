@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from config.venue import Venue
 from detection.positions import positions
 from detection.table import Kind, Table, read_table
+from detection.tracks_file import plain_id
 
 COLUMNS: dict[str, Kind] = {
     "x": "number",
@@ -52,7 +53,7 @@ def _texts(table: Table, column: str) -> list[str]:
 
 
 def _names(table: Table) -> list[str]:
-    given = _texts(table, "id")
+    given = [plain_id(text) for text in _texts(table, "id")]
     taken, rows = set(given), dict[str, int]()
     for row, name in enumerate(given):
         if not name:

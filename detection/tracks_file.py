@@ -92,7 +92,7 @@ def read_tracks(path: Path, venue: Venue) -> Tracks:
 
 def _ids(table: Table) -> tuple[NDArray[np.int64], list[str]]:
     """Each row's place in the sorted ids, so that the order of two ids depends on nothing else in the file."""
-    given = [_plain_id(text) for text in table.texts["id"]]
+    given = [plain_id(text) for text in table.texts["id"]]
     if "" in given:
         row = (table.codes["id"] == given.index("")).argmax()
         raise table.fault(row, "id is empty; give every row an id, or none")
@@ -101,7 +101,8 @@ def _ids(table: Table) -> tuple[NDArray[np.int64], list[str]]:
     return np.array([places[text] for text in given])[table.codes["id"]], texts
 
 
-def _plain_id(text: str) -> str:
+def plain_id(text: str) -> str:
+    """A whole number as such, however a spreadsheet or an array library wrote it."""
     if not WHOLE_FLOAT.fullmatch(text):
         return text
     if "e" not in text:

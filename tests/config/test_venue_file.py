@@ -229,3 +229,7 @@ def test_a_flight_rises_to_the_edge_nearest_its_top_and_has_barriers_at_its_side
 )
 def test_a_flight_that_cannot_be_walked_is_refused(refusal, old, new, message):
     assert refusal(LEAST + f"stairs: [{STEPS.replace(old, new)}]").startswith(f'theatre.yaml:3: flight "s" {message}')
+
+
+def test_a_no_break_space_is_named(refusal):
+    assert "no-break space" in refusal("id:\N{NO-BREAK SPACE}hall\nname: Hall\n" + LEAST)

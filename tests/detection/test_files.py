@@ -143,6 +143,10 @@ def test_what_is_written_reads_back(tmp_path, name):
     assert dict(zip(ids, xy.tolist(), strict=True)) == dict(zip(names, [[1, 2], [3, 4], [5, 6.125]], strict=True))
 
 
+def test_a_persons_id_is_the_same_with_a_decimal_point(saved):
+    assert read_people(saved("id,x,y\n7.0,1,2\n7.5,3,4\n"), hall()).names == ["7", "7.5"]
+
+
 def test_people_take_defaults_for_what_is_left_out(saved):
     people = read_people(saved("X;Y;id;Target;speed;start\n1;2;ann;EAST;1,2;5\n3;4\n"), hall())
     assert (people.names, people.targets, people.starts.tolist()) == (["ann", "2"], ["east", None], [5, 0])
