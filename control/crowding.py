@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 from shapely import Point
 
@@ -98,7 +99,7 @@ class Crowding:
 
     def foresee(self, outlook: Outlook, fresh: bool, live: frozenset[str]) -> None:
         """Take in a new forecast. A stale one can raise a level, but never lower it."""
-        raised, now = {}, outlook.basis.as_of
+        raised, now, end = {}, outlook.basis.as_of, outlook.forecast.time + outlook.forecast.lead[-1]
         for name, gauge in self._foreseen.items():
             zone = outlook.forecast.zones[name]
             witnesses = gauge.seen_by(outlook.basis.cameras)
@@ -109,7 +110,9 @@ class Crowding:
             ):
                 # A level that is already reached is the measured alert's to raise, after its own hold.
                 hold = FORECAST_HOLD if lead else HOLD + FORECAST_HOLD
-                gauge.latches[level].update(lead is not None, chance < UNLIKELY and may_clear, now, hold, FORECAST_CALM)
+                # A forecast that was cut short says nothing of what is due after its end.
+                calm = chance < UNLIKELY and self._due.get((name, level), -inf) <= end
+                gauge.latches[level].update(lead is not None, calm and may_clear, now, hold, FORECAST_CALM)
                 if lead is not None:
                     self._due[name, level], self._spots["forecast", name] = outlook.forecast.time + lead, zone.spot
             if gauge.level:

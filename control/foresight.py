@@ -1,13 +1,13 @@
 """The slow loop's steps. None changes an alert or a device: they only hand the quick loop something to weigh."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from control.obedience import Obedience
 from control.planner import CONFIRM, Move, Planner
-from control.plans import Advice, Basis, Brief, Outlook, outcome
+from control.plans import Advice, Basis, Brief, Effort, Outlook, outcome
 from control.rules import Rules
 from control.states import States, controls_of
 from detection.crowd import Crowd
@@ -46,29 +46,50 @@ class Foresight:
         situation, follow = self.forecaster.situation(), self.site.venue.crowd.obedience or self.obedience.share
         return situation and replace(situation, traits=replace(situation.traits, follow=follow))
 
-    def foresee(self, situation: Situation, as_of: float, brief: Brief, pictures: bool = True) -> Outlook:
+    @property
+    def wanted(self) -> Effort:
+        return Effort(self.site.venue.forecast.members, self.site.venue.forecast.horizon)
+
+    def foresee(
+        self, situation: Situation, as_of: float, brief: Brief, pictures: bool = True, effort: Effort | None = None
+    ) -> Outlook:
         """`as_of` is when the situation's crowd was seen, on the steady clock. The brief must be no older."""
-        crowd = situation.crowd
+        crowd, effort = situation.crowd, effort or self.wanted
         paths = pictures and len(crowd) <= MOST_PATHS
-        forecast = self.forecaster.forecast(situation, brief.controls, paths=paths, density_map=pictures)
+        forecast = self.forecaster.forecast(
+            situation, brief.controls, effort.horizon, members=effort.members, paths=paths, density_map=pictures
+        )
         return Outlook(Basis(as_of, crowd.cameras or frozenset(), len(crowd)), forecast)
 
-    def advise(self, situation: Situation, outlook: Outlook, brief: Brief, out_of_time: Callable[[], bool]) -> Advice:
-        trial = partial(self._trial, _with_margin(situation))
-        return Planner(self.rules, brief, outlook, trial, out_of_time, self._fruitless).advise()
+    def advise(
+        self,
+        situation: Situation,
+        outlook: Outlook,
+        brief: Brief,
+        out_of_time: Callable[[], bool],
+        share: float = 1.0,
+        horizon: float | None = None,
+    ) -> Advice:
+        """Trials have this share of their usual members. With less than the venue's horizon, they release nothing."""
+        situation, length = _with_margin(situation), horizon or self.wanted.horizon
+
+        def trial(controls: Controls, members: int, horizons: float) -> Trial:
+            return self.forecaster.trial(situation, controls, horizons * length, math.ceil(share * members))
+
+        advice = Planner(self.rules, brief, outlook, trial, out_of_time, self._fruitless).advise()
+        releases = advice.plan is not None and advice.plan.zone is None
+        return replace(advice, plan=None) if releases and length < self.wanted.horizon else advice
 
     def what_if(self, situation: Situation, brief: Brief, changes: States, evacuate: bool) -> dict[str, Any]:
         """An operator's own idea against leaving things as they are, with the same random numbers."""
         without = controls_of(brief.expected, brief.controls.emergency, brief.controls.shifts)
         changed = controls_of({**brief.expected, **changes}, without.emergency or evacuate, without.shifts)
+        members, horizons = CONFIRM
         return {"time": situation.time} | {
-            name: outcome(self._trial(situation, controls, *CONFIRM))
+            name: outcome(self.forecaster.trial(situation, controls, horizons * self.wanted.horizon, members))
             | {"forecast": self.forecaster.forecast(situation, controls).as_json()}
             for name, controls in (("without", without), ("with", changed))
         }
-
-    def _trial(self, situation: Situation, controls: Controls, members: int, horizons: float) -> Trial:
-        return self.forecaster.trial(situation, controls, horizons * self.site.venue.forecast.horizon, members)
 
 
 def _with_margin(situation: Situation) -> Situation:

@@ -59,6 +59,18 @@ class Basis:
 
 
 @dataclass(frozen=True)
+class Effort:
+    """How large a forecast is."""
+
+    members: int
+    horizon: float  # s
+
+    @property
+    def work(self) -> float:
+        return self.members * self.horizon
+
+
+@dataclass(frozen=True)
 class Outlook:
     basis: Basis
     forecast: Forecast

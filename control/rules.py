@@ -55,9 +55,13 @@ def check_wiring(wiring: Wiring) -> None:
             raise Refusal(9, f"a rehearsal cannot {what}, as it could then move real devices")
 
 
+def stale_after(people: int) -> float:
+    """Rule 7, in seconds. A large crowd takes longer to forecast and to plan for."""
+    return float(np.interp(people, LARGE_CROWD, (FRESH, FRESH_FOR_LARGE)))
+
+
 def is_stale(basis: Basis, now: float) -> bool:
-    """Rule 7. A large crowd takes longer to forecast and to plan for."""
-    return now - basis.as_of > float(np.interp(basis.people, LARGE_CROWD, (FRESH, FRESH_FOR_LARGE)))
+    return now - basis.as_of > stale_after(basis.people)
 
 
 class Rules:

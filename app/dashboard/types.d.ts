@@ -104,6 +104,7 @@ interface State {
   panel: boolean;
   rehearsal: boolean;
   ready: boolean;
+  forecast: { time: number; took: number; members: number; horizon: number; shed: boolean } | null;
   zones: Record<string, ZoneState>;
   cameras: Record<string, { status: string; fault?: string; clock?: number; delay?: number; refusal?: string; refused_at?: number }>;
   gates: Record<string, DeviceState>;

@@ -44,6 +44,7 @@ class Desk:
         self._take(venue)
         self.sight = Sight(blindness(venue, now.wall), {camera.id: "silent" for camera in venue.cameras})
         self.ready = False
+        self.forecast: dict[str, Any] | None = None  # the newest one's age and size
         self.troubles: dict[str, str] = {}  # of the server's other parts; each opens an alert
         self._post(now)
 
@@ -106,7 +107,8 @@ class Desk:
             del self._commands[next(iter(self._commands))]
 
     def _post(self, now: Moment) -> None:
-        self.board.post("state", state_view(self._controller, self.sight, self.ready, now) | {"venue": self._version})
+        state = state_view(self._controller, self.sight, self.ready, now)
+        self.board.post("state", state | {"venue": self._version, "forecast": self.forecast})
         self.board.post("alerts", [alert.as_json() for alert in self._controller.alerts.open()])
         self.board.post("commands", self.commands(POSTED_COMMANDS))
 

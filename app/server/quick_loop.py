@@ -2,6 +2,7 @@
 
 import logging
 import time
+from dataclasses import asdict
 from math import inf
 
 from app.server.desk import Desk
@@ -91,11 +92,16 @@ class QuickLoop:
             sight = Sight(reading, cameras, self._desk.link.connected, via_broker, self._troubles(), reports)
             with self._desk.turn() as (controller, now):
                 self._desk.sight, self._desk.ready = sight, all(self.checks().values())
+                self._desk.forecast = asdict(latest) if (latest := self._slow.latest) else None
                 controller.watch(sight, self._slow.outlook, self._slow.advice, now)
                 failed = sum(lease.status(now.steady) in FAILED for lease in controller.leases.values())
                 status = {"emergency": controller.emergency is not None, "rehearsal": controller.rehearsal}
             self._metrics.devices_failed.set(failed)
             self._metrics.cameras_lost.set(len(cameras) - len(sight.live))
+            if latest:
+                self._metrics.forecast_members.set(latest.members)
+                self._metrics.forecast_horizon.set(latest.horizon)
+                self._metrics.forecast_shed.set(latest.shed)
             if now.steady - self._beat >= HEARTBEAT:
                 self._beat = now.steady
                 self._desk.link.publish(

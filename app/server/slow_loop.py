@@ -1,18 +1,20 @@
 """Learning, forecasting and planning: a thread each, always on the newest crowd, and none waits for the next."""
 
-import os
+import logging
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 from app.server.desk import Desk
+from app.server.members import Members, Overdue
+from app.server.shedding import Shedding, plan_budget
 from app.server.views import map_view, summary_view
 from app.server.workers import Newest, Workers
 from control.foresight import Foresight
 from control.plans import Advice, Outlook
-from control.rules import FRESH
+from control.rules import FRESH, stale_after
 from control.states import States
 from detection.crowd import Crowd
 from prediction.forecaster import Forecaster
@@ -21,17 +23,31 @@ from prediction.scorecard import Scorecard
 from prediction.site import Site
 from prediction.situation import Situation
 
+log = logging.getLogger(__name__)
+
 FORECAST_EVERY = 1.0  # s, at the most
-PLAN_WITHIN = 4.0  # s of trials, after which the best so far is checked and taken
+
+
+@dataclass(frozen=True)
+class Latest:
+    """What the state says of the newest forecast."""
+
+    time: float  # when its crowd was seen
+    took: float  # s from then until it was made
+    members: int
+    horizon: float
+    shed: bool  # whether those two are less than the venue asks for
 
 
 class SlowLoop:
     def __init__(self, site: Site, scorecard: Scorecard, desk: Desk, workers: Workers) -> None:
         self.outlook: Outlook | None = None
+        self.latest: Latest | None = None
         self.advice: Advice | None = None
         self._desk, self._workers = desk, workers
-        self._members = ThreadPoolExecutor(os.cpu_count(), "member")
+        self._members = Members()
         self._foresight = Foresight(site, Forecaster(site, executor=self._members), desk.rules)
+        self._shedding = Shedding(self._foresight.wanted)
         self._learning, self._learnt = threading.Lock(), 0.0  # when the last crowd that it learnt from was seen
         self._scorecard, self._scoring = scorecard, threading.Lock()
         self._scored: Outlook | None = None
@@ -39,7 +55,7 @@ class SlowLoop:
         self._asked = threading.Lock()
         self._to_learn: Newest[tuple[Crowd, Reading, float]] = Newest()
         self._to_forecast: Newest[float] = Newest()
-        self._to_plan: Newest[tuple[Situation, Outlook]] = Newest()
+        self._to_plan: Newest[tuple[Situation, Outlook, Latest]] = Newest()
 
     def start(self) -> None:
         if (old := self._before) is not None:
@@ -97,13 +113,34 @@ class SlowLoop:
             situation, as_of = self._foresight.situation(), self._learnt
         if situation is None:
             return
-        self.outlook = outlook = self._foresight.foresee(situation, as_of, self._desk.brief())
-        self._to_plan.put((situation, outlook))
-        follows = {"obedience": round(situation.traits.follow, 2)}
-        self._desk.board.post_later("forecast", lambda: replace(outlook.forecast, paths=None).as_json() | follows)
-        self._desk.board.post_later("summary", lambda: summary_view(outlook.forecast))
-        self._desk.board.post_later("map", lambda: map_view(outlook.forecast))
+        effort, limit = self._shedding.effort, stale_after(len(situation.crowd))
+        try:
+            with self._members.forecasting(as_of + limit if self._shedding.can_shed else inf):
+                outlook = self._foresight.foresee(situation, as_of, self._desk.brief(), effort=effort)
+        except Overdue:
+            self._pace(inf, limit)
+            return
+        took, forecast, shed = time.monotonic() - as_of, outlook.forecast, effort != self._foresight.wanted
+        self.outlook, self.latest = outlook, Latest(forecast.time, round(took, 2), effort.members, effort.horizon, shed)
+        self._to_plan.put((situation, outlook, self.latest))
+        notes = {"obedience": round(situation.traits.follow, 2), "shed": shed}
+        self._desk.board.post_later("forecast", lambda: replace(forecast, paths=None).as_json() | notes)
+        self._desk.board.post_later("summary", lambda: summary_view(forecast))
+        self._desk.board.post_later("map", lambda: map_view(forecast))
+        self._pace(took, limit)
 
-    def _plan(self, item: tuple[Situation, Outlook]) -> None:
-        deadline, brief = time.monotonic() + PLAN_WITHIN, self._desk.brief()
-        self.advice = self._foresight.advise(*item, brief, lambda: time.monotonic() > deadline)
+    def _pace(self, took: float, limit: float) -> None:
+        before = self._shedding.effort
+        self._shedding.learn(took, limit, FORECAST_EVERY)
+        if (effort := self._shedding.effort) != before:
+            level, why = (logging.WARNING, "too slow") if effort.work < before.work else (logging.INFO, "quick enough")
+            log.log(level, "Forecasts are %s, and now have %d members and %g s", why, effort.members, effort.horizon)
+
+    def _plan(self, item: tuple[Situation, Outlook, Latest]) -> None:
+        situation, outlook, made = item
+        limit, member_seconds = stale_after(outlook.basis.people), outlook.forecast.cpu_seconds / made.members
+        budget = plan_budget(member_seconds, self._members.cores, limit, made.shed)
+        deadline, brief = time.monotonic() + budget.search, self._desk.brief()
+        self.advice = self._foresight.advise(
+            situation, outlook, brief, lambda: time.monotonic() > deadline, budget.share, made.horizon
+        )

@@ -90,7 +90,7 @@ class Rig:
         for _ in range(round(seconds / step)):
             self.tick(step)
 
-    def foresee(self, seconds=2, warning=None, critical=None, chance=0.0):
+    def foresee(self, seconds=2, warning=None, critical=None, chance=0.0, horizon=120):
         """A forecast each second, which gives zone a these times to its levels, or else this chance of each."""
         for _ in range(seconds):
             self.tick()
@@ -98,7 +98,7 @@ class Rig:
             chances = (np.array([0, chance if lead is None else 1]) for lead in (warning, critical))
             zones = {"a": ZoneForecast(flat, flat, flat, flat, *chances, warning, critical, (4.0, 5.0), None)}
             zones["b"] = ZoneForecast(*[flat] * 6, None, None, (20.0, 5.0), None)
-            forecast = Forecast(self.now.wall, 10, 0, 0, "grid", 8, np.array([0.0, 120]), zones, 0, 0, np.arange(0))
+            forecast = Forecast(self.now.wall, 10, 0, 0, "grid", 8, np.array([0.0, horizon]), zones, 0, 0, np.arange(0))
             self.outlook = Outlook(self.basis, forecast)
             self.run(0.75)
 

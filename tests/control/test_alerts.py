@@ -68,6 +68,15 @@ def test_a_forecast_alert_clears_only_once_the_level_has_become_unlikely():
     assert not rig.alerts("forecast")
 
 
+def test_a_forecast_that_was_cut_short_clears_nothing_that_is_due_after_its_end():
+    rig = Rig()
+    rig.foresee(warning=60.0)
+    rig.foresee(28, horizon=30)
+    assert rig.alerts("forecast")
+    rig.foresee(9, horizon=30)
+    assert not rig.alerts("forecast")
+
+
 def test_a_brief_spike_raises_nothing_by_way_of_the_forecast():
     rig = Rig()
     rig.foresee(2, warning=0.0, critical=0.0)

@@ -55,7 +55,7 @@ export function emergencyButton({ state, canAct }) {
 }
 
 /** Always of the live venue, whichever page is open. @param {View} view @param {boolean} elsewhere than on the live page */
-export function banners({ state, stale, alerts, canAct }, elsewhere) {
+export function banners({ venue, state, stale, alerts, canAct }, elsewhere) {
   const urgent =
     alerts.find((alert) => alert.level === "critical" && alert.kind !== "emergency") ??
     alerts.find((alert) => alert.kind !== "emergency" && unanswered(alert));
@@ -77,6 +77,16 @@ export function banners({ state, stale, alerts, canAct }, elsewhere) {
         "Automation is paused: every plan waits for approval.",
         canAct && h("button", { onclick: () => pauseAutomation(false) }, "Resume"),
       ),
+    (state.forecast?.shed &&
+      h(
+        "p",
+        { class: "banner paused", "data-key": "shed" },
+        state.forecast.horizon < venue.horizon
+          ? `The server is overloaded: forecasts look only ${duration(state.forecast.horizon)} ahead, and no hold is released.`
+          : `The server is overloaded: forecasts rest on only ${state.forecast.members} runs, and are less sure.`,
+        " Measured density is watched as usual.",
+      )) ||
+      null,
     stale &&
       h(
         "p",

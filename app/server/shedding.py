@@ -1,0 +1,74 @@
+"""How much forecasting and planning the machine has time for. It has no clock, and is told how long things took."""
+
+import math
+from dataclasses import dataclass, replace
+
+from control.planner import CONFIRM, SEARCH
+from control.plans import Effort
+
+FEWEST_MEMBERS = 2
+SHORTEST_HORIZON = 30.0  # s
+# A forecast stays in use until the next is made, and the plan for it takes about as long again.
+ALLOWED = 1 / 3  # of the age at which a forecast is stale
+ROOMY = 0.8  # of the time allowed, that a new effort is chosen to take
+FAR_OVER = 1.5  # times the time allowed: the most with which one forecast still follows another before that is stale
+SLOW, QUICK = 2, 3  # forecasts in a row after which it sheds, and recovers
+PROBE_EVERY = 60.0  # s
+PLANNING = 0.8  # of the time allowed
+WORTH_TRYING = 5  # trials that a search should have time for
+SHARES = 1.0, 0.5, 0.25  # of a trial's usual members
+
+
+class Shedding:
+    """A ladder of efforts, each about half the one before: first of its members, then of its horizon."""
+
+    def __init__(self, wanted: Effort) -> None:
+        self._ladder = ladder = [wanted]
+        while ladder[-1].members > FEWEST_MEMBERS:
+            ladder.append(replace(ladder[-1], members=math.ceil(ladder[-1].members / 2)))
+        while ladder[-1].horizon > SHORTEST_HORIZON:
+            ladder.append(replace(ladder[-1], horizon=max(ladder[-1].horizon // 2, SHORTEST_HORIZON)))
+        self.effort = wanted
+        self._slow = self._quick = 0
+        self._since = 0.0  # s of forecasts at this effort
+
+    @property
+    def can_shed(self) -> bool:
+        return self.effort != self._ladder[-1]
+
+    def learn(self, took: float, stale_after: float, interval: float = 0.0) -> None:
+        """A forecast at `effort` took this long, infinite if it was given up. The next starts `interval` after it."""
+        load, rung = took / (ALLOWED * stale_after), self._ladder.index(self.effort)
+        loads = [load * effort.work / self.effort.work for effort in self._ladder]
+        fitting = next((n for n, each in enumerate(loads) if each <= ROOMY), len(loads) - 1)
+        self._slow = self._slow + 1 if load > 1 else 0
+        self._quick = self._quick + 1 if fitting < rung else 0
+        self._since += max(took, interval)
+        if load > FAR_OVER or self._slow >= SLOW or self._quick >= QUICK:
+            self._take(fitting)
+        elif rung and self._since >= PROBE_EVERY and loads[rung - 1] <= FAR_OVER:
+            self._take(rung - 1)  # part of the time does not grow with the effort, so more may fit than it seems
+
+    def _take(self, rung: int) -> None:
+        self.effort, self._slow, self._quick, self._since = self._ladder[rung], 0, 0, 0.0
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For one round of planning."""
+
+    share: float  # of each trial's usual members
+    search: float  # s after which the best so far is checked and taken
+
+
+def plan_budget(member_seconds: float, cores: int, stale_after: float, shed: bool) -> Budget:
+    """The largest trials with which a short search and its check fit. A member takes so many CPU-seconds a horizon."""
+    within = PLANNING * ALLOWED * stale_after
+    for share in SHARES[-1:] if shed else SHARES:
+        search, check = (
+            member_seconds * horizons * math.ceil(math.ceil(share * members) / max(cores // 2, 1))
+            for members, horizons in (SEARCH, CONFIRM)
+        )
+        if WORTH_TRYING * search + 2 * check <= within:
+            break
+    return Budget(share, max(within - 2 * check - search, 0))
