@@ -129,6 +129,7 @@ class Event:
             "obstacles": [pillar.wkt for pillar in pillars],
             "exits": [{"id": f"exit{n}", "area": area.wkt} for n, area in enumerate(exits)]
             + [{"id": WING, "area": wing(47, 0, 48, 8).wkt}, {"id": f"{WING}2", "area": wing(33, 10, 34, 16).wkt}],
+            "entrances": [{"id": f"door{y}", "area": wing(0, y, 1, y + 6).wkt} for y in (0, 10)],
             "attractions": [{"id": f"stall{n}", "area": area.wkt, "dwell": 30} for n, area in enumerate(stalls)],
             "zones": [{"id": f"block{name}", "area": area, "warning": 20} for name, area in blocks.items()]
             + [{"id": "door", "area": wing(38, 0, 44, 8).wkt, "warning": 2.5, "critical": 3}]

@@ -1,0 +1,73 @@
+"""How the live path keeps up: each stage by CPU time, and then a real server by the wall clock.
+
+    python -m benchmarks.live [stages] [server] [--people 10000 50000] [--roads http mqtt] [--all]
+
+The server takes frames with track ids over HTTP, and frames without over MQTT. `--all` adds the other two pairs.
+It needs the test extra, and for the server's figures an otherwise idle machine.
+"""
+
+import argparse
+from collections.abc import Collection
+from typing import Any
+
+from benchmarks.live_event import SIZES, Event
+from benchmarks.live_server import ROADS, played
+from benchmarks.live_stages import SECONDS, stages
+
+PLAYED = {10_000: 25, 50_000: 45}  # s of each event that a server is shown
+
+
+def time_stages(people: Collection[int] = tuple(SIZES)) -> None:
+    """The sizes come in pairs: ten times the people, floor and cameras."""
+    columns = {}
+    for count in people:
+        event = Event(SIZES[count], SECONDS)
+        columns[f"{count:,} ids"], columns[f"{count:,} no ids"] = stages(event, True, True), stages(event, False, False)
+    _show("CPU time", columns)
+
+
+def time_server(
+    people: Collection[int] = tuple(PLAYED), roads: Collection[str] = tuple(ROADS), both: bool = False
+) -> None:
+    for count in people:
+        event = Event(SIZES[count], PLAYED.get(count, min(PLAYED.values())))
+        runs = [(road, ids) for road in roads for ids in (True, False) if both or ids == (road == "http")]
+        _show(
+            f"Server, {count:,} people",
+            {f"{road} {'ids' if ids else 'no ids'}": played(event, road, ids) for road, ids in runs},
+        )
+
+
+def _show(title: str, columns: dict[str, dict[str, Any]]) -> None:
+    print(f"\n{title:<22}" + "".join(f"{name:>15}" for name in columns))
+    for figure in next(iter(columns.values())):
+        print(
+            f"{figure:<22}" + "".join(f"{_cell(column.get(figure, '')):>15}" for column in columns.values()), flush=True
+        )
+
+
+def _cell(value: Any) -> str:
+    return (
+        f"{value:,.{0 if value >= 10 else 2}f}"
+        if isinstance(value, float)
+        else "never"
+        if value is None
+        else str(value)
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", choices=["stages", "server", []], metavar="stages | server")
+    parser.add_argument("--people", type=int, nargs="+", choices=SIZES)
+    parser.add_argument("--roads", nargs="+", choices=ROADS, default=ROADS)
+    parser.add_argument("--all", action="store_true", help="each road both with and without track ids")
+    options = parser.parse_args()
+    if "stages" in options.parts or not options.parts:
+        time_stages(options.people or SIZES)
+    if "server" in options.parts or not options.parts:
+        time_server(options.people or PLAYED, options.roads, options.all)
+
+
+if __name__ == "__main__":
+    main()
