@@ -10,7 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,7 +37,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function that may create arrays."""
-    return _compile(function)
+    return _compile(function, _nrt=True, forceinline=False)  # or it would take both from a kernel that calls it
 
 
 def inner(function: Function) -> Function:
@@ -47,3 +48,17 @@ def inner(function: Function) -> Function:
 def part(function: Function) -> Function:
     """Like `inner`, for a function that only other kernels call. With no way in from Python, it compiles sooner."""
     return cast(Function, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Have the processor start loading `array[row]`. It changes no result, and a row out of range does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        struct, byte, word = context.make_array(array)(context, builder, arguments[0]), ir.IntType(8), ir.IntType(32)
+        offset = builder.mul(arguments[1], builder.extract_value(struct.strides, 0))
+        address = builder.gep(builder.bitcast(struct.data, byte.as_pointer()), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, *map(word, (0, 3, 1))])
+
+    return numba.void(array, numba.int64), generate

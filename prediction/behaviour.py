@@ -8,8 +8,8 @@ import numpy as np
 from config.jit import inner, kernel
 from prediction.arrays import Records
 from prediction.floor.lines import NONE
-from prediction.guide import STALLED, Guide
-from prediction.member import GONE, HELD, NEAREST_EXIT, STANDING, STAYING, WAITING, WALKING, Member, draw
+from prediction.guide import Guide
+from prediction.member import GONE, HELD, NEAREST_EXIT, STALLED, STANDING, STAYING, WAITING, WALKING, Member, draw
 from prediction.routes import CUT_OFF
 from prediction.site import Ground
 
@@ -66,7 +66,7 @@ def decide(ground: Ground, guide: Guide, member: Member, now: float) -> None:
     """Once a second, before the walking."""
     _keep_to_timetable(ground, guide, member, now)
     queues, rethink = np.zeros(len(member.queue)), 1 if guide.emergency else RETHINK
-    turn = draw(member)
+    turn, stalled, count = draw(member), np.empty(len(member.people), np.uint32), np.uint64(0)
     for person in member.people:
         state = person.state
         turn += rethink - (turn >= 1)  # in turns, which the processor foresees, and not by a draw for each
@@ -84,10 +84,13 @@ def decide(ground: Ground, guide: Guide, member: Member, now: float) -> None:
             if len(guide.sign_route) and guide.sign_at[cell] != NONE:
                 _read_sign(guide, member, person)
             if member.tightest:
-                queues[np.uint64(ground.basin[np.uint64(ground.patch[cell])])] += person.pace < STALLED * person.speed
+                stalled[count] = cell
+                count += np.uint64(person.pace < STALLED * person.speed)
         elif state == WAITING and person.until < now - 1:
             queues[ground.basin[ground.patch[person.cell]]] += 1
     if member.tightest:
+        for cell in stalled[:count]:
+            queues[np.uint64(ground.basin[np.uint64(ground.patch[cell])])] += 1
         _tighten(ground, member, queues)
 
 
@@ -134,7 +137,7 @@ def _choose_exit(ground: Ground, guide: Guide, person: Any) -> None:
         own = guide.potential[best, person.cell]
         least = own * WORTH_TURNING if own < CUT_OFF else CUT_OFF if own < np.inf else own
     for number in range(len(ground.targets)):
-        target, cost = ground.targets[number], guide.potential[number, person.cell]
+        target, cost = ground.targets[number], guide.potential[number, np.uint64(person.cell)]
         if not (target.usual or (target.is_exit and guide.emergency)):
             cost += 2 * CUT_OFF
         if cost < least:
@@ -180,5 +183,5 @@ def _tighten(ground: Ground, member: Member, queues: np.ndarray) -> None:
         grown = 1 - math.exp(-(((size - learnt) / enough) ** 2))
         queues[door] = grown if size >= learnt else ((size + 3) / (learnt + 3)) ** LOOSENS - 1
     for patch in range(len(member.room)):
-        jam, change = member.jam[patch], queues[ground.basin[patch]]
+        jam, change = member.jam[patch], queues[np.uint64(ground.basin[patch])]
         member.room[patch] = 1 / (jam + change * max(0, member.tightest - jam if change >= 0 else jam - LOOSE))

@@ -1,26 +1,23 @@
-"""Runs the members of a forecast or a trial, and notes what they do each second."""
+"""Runs the members of a forecast or a trial, and gathers what they did each second."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from config.jit import kernel
-from prediction.arrays import Flags, Floats, Ints, Records
+from prediction.arrays import Floats, Ints
 from prediction.controls import Controls
-from prediction.gauge import gauge_cells, scratch
-from prediction.guide import STALLED, Spread
-from prediction.member import STAYING, WAITING, WALKING
+from prediction.guide import Spread
+from prediction.logbook import Logbook, new_logbook, note
+from prediction.member import Member
+from prediction.pictures import Densities, Paths
 from prediction.run import Run
 from prediction.site import Site
 from prediction.situation import Draw, Situation
 
-# What is tallied each second.
-PRESENT, CRITICAL, WARNED, UNDER_WAY, UNSEEN_QUEUE, ON_LOST_FLOOR = range(6)
-KEPT_OUT = 5.0  # s after which an arrival who cannot get in counts as harmed
-
-Watcher = Callable[[Run, int, int, Floats], None]  # the run, a member, a second, and that member's local densities
+WORTH_SORTING = 2000  # people: fewer fit in the processor's cache, with the floor that they are on
+TILE = 8.0  # m
 
 
 @dataclass(frozen=True)
@@ -31,60 +28,50 @@ class Outcome:
 
 def play(
     site: Site,
+    spread: Spread,
     situation: Situation,
     controls: Controls,
     horizon: float,
-    models: list[str],
+    models: Sequence[str],
     seed: int,
-    spread: Spread,
-    watchers: tuple[Watcher, ...] = (),
+    harm: bool = False,
+    densities: Densities | None = None,
+    paths: Paths | None = None,
 ) -> Outcome:
     """Run one member for each of `models`, to the first whole second at or past the horizon."""
-    count, seconds, view, gauge = len(models), math.ceil(horizon), situation.view, site.gauge
-    drawn = spread(lambda number: Draw(site, situation, seed, number, count).member(controls, seconds), range(count))
-    members, xy = zip(*drawn, strict=True)
+    count, seconds = len(models), math.ceil(horizon)
+
+    def draw(number: int) -> tuple[Member, Floats, Logbook]:
+        member, xy = Draw(site, situation, seed, number, count).member(controls, seconds)
+        order = _walking_order(member.people["route"], xy)
+        logbook = new_logbook(site, situation.view, seconds + 1, harm)
+        if paths:
+            logbook = paths.follow(number, member.people, order, logbook)
+        return member._replace(people=member.people.take(order)), xy.take(order, 0), logbook
+
+    def start(number: int) -> None:
+        note(logbooks[number], members[number].people, 0)
+        look(number, 0)
+
+    def look(number: int, second: int) -> None:
+        if densities:
+            densities.add(second, logbooks[number].local)
+
+    members, xy, logbooks = zip(*spread(draw, range(count)), strict=True)
     run = Run(site, situation.onward, spread)
-    run.cast(members, models, xy, controls)
-    outcome = Outcome(np.zeros((count, seconds + 1, len(gauge.zones), 3)), np.zeros((count, seconds + 1, 6)))
-
-    def note(number: int, second: int) -> None:
-        people, (work, local) = members[number].people, scratch(site.grid.size)
-        gauge_cells(view.scales, _cells(people), work, local, outcome.figures[number, second])
-        _tally(people, second, local, gauge.limits, view.scales.seen, view.lost, outcome.tallies[number, second])
-        for watcher in watchers:
-            watcher(run, number, second, local)
-
-    list(spread(lambda number: note(number, 0), range(count)))
-    run.advance(seconds, note)
-    np.maximum(outcome.figures, outcome.figures[..., :1], out=outcome.figures)
-    return outcome
+    run.cast(members, models, xy, controls, logbooks)
+    list(spread(start, range(count)))
+    run.advance(seconds, densities.seconds if densities else (), look)
+    figures = np.stack([logbook.figures for logbook in logbooks])
+    return Outcome(np.maximum(figures, figures[..., :1]), np.stack([logbook.tallies for logbook in logbooks]))
 
 
-@kernel
-def _cells(people: Records) -> Ints:
-    cells, count = np.empty(len(people), np.int32), 0
-    for person in people:
-        cells[count] = person.cell
-        count += person.state <= STAYING
-    return cells[:count]
+def _walking_order(routes: Ints, xy: Floats) -> Ints:
+    """People who set out from one tile on one route stay close, so taking them in turn keeps their cells in the cache.
 
-
-@kernel
-def _tally(people: Records, now: int, local: Floats, limits: Floats, seen: Flags, lost: Flags, tally: Floats) -> None:
-    present = critical = warned = under_way = unseen_queue = on_lost_floor = 0
-    for person in people:
-        cell = np.uint64(person.cell)
-        if person.state <= STAYING:
-            present += 1
-            warned += local[cell] >= limits[cell, 0]
-            critical += local[cell] >= limits[cell, 1]
-            under_way += person.state == WALKING
-            if not seen[cell]:
-                unseen_queue += person.state == WALKING and person.pace < STALLED * person.speed
-                on_lost_floor += lost[cell]
-        elif person.state == WAITING and person.until <= now:
-            under_way += 1
-            critical += person.until < now - KEPT_OUT
-            warned += person.until < now - KEPT_OUT
-    tally[PRESENT], tally[CRITICAL], tally[WARNED], tally[UNDER_WAY] = present, critical, warned, under_way
-    tally[UNSEEN_QUEUE], tally[ON_LOST_FLOOR] = unseen_queue, on_lost_floor
+    Within a tile they keep their order. Sorted by cell, those walking south would all step front first, and go faster.
+    """
+    if len(routes) < WORTH_SORTING:
+        return np.arange(len(routes))
+    column, row = ((xy - xy.min(axis=0)) * (1 / TILE)).astype(np.int16).T
+    return np.lexsort((column, row, routes))

@@ -1,8 +1,7 @@
 """Zone densities and peaks, of a measured crowd or a simulated one."""
 
-import threading
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -87,7 +86,7 @@ class Gauge:
         A zone's density comes from the exact positions, over the floor that is seen.
         """
         figures, local = np.zeros((len(self.zones), 3)), np.zeros(self._grid.size, np.float32)
-        gauge_cells(view.scales, cells.astype(np.int32), scratch(self._grid.size)[0], local, figures)
+        gauge_cells(view.scales, cells.astype(np.int32), np.int32, local, figures)
         counts = _count(view.parts, xy.take(np.argsort(xy[:, 0]), 0))
         np.divide(counts, view.areas, out=figures[:, DENSITY], where=view.shares > 0)
         return np.maximum(figures, figures[:, :1]), local
@@ -138,31 +137,22 @@ class Gauge:
         return View(scales, shares, outlines(parts), shapely.area(parts), self._covered & ~seen)
 
 
-_threads = threading.local()
-
-
-def scratch(cells: int) -> tuple[Ints, Floats]:
-    """This thread's own `work` and `local` arrays for `gauge_cells`."""
-    if getattr(_threads, "cells", None) != cells:
-        _threads.cells, _threads.arrays = cells, (np.zeros((3, cells + 1), np.int32), np.zeros(cells, np.float32))
-    return _threads.arrays  # type: ignore[no-any-return]
-
-
 @kernel
-def gauge_cells(scales: Scales, cells: Ints, work: Ints, local: Floats, figures: Floats) -> None:
-    """Fill in the local densities, and each zone's density and highest local densities, for people in these cells."""
-    running, everyone, in_view = work[0], work[1, :-1], work[2, :-1]
-    if not scales.all_seen:
-        running[:] = 0
-        for cell in cells:
-            running[cell + 1] += scales.seen[cell]
-        sum_discs(scales.discs, running, in_view)
-    running[:] = 0
-    for cell in cells:
-        running[cell + 1] += 1
-    sum_discs(scales.discs, running, everyone)
+def gauge_cells(scales: Scales, cells: Ints, counter: Any, local: Floats, figures: Floats) -> None:
+    """Fill in the local densities, and each zone's density and highest local densities, for people in these cells.
+
+    `counter` is an integer type that holds the people in any disc or row of cells. The narrower, the quicker.
+    """
     seen, per_area = scales.seen, scales.per_area
+    running, everyone = np.zeros(len(local) + 1, counter), np.zeros(len(local), counter)
+    for cell in cells:
+        running[np.uint64(cell + 1)] += 1
+    sum_discs(scales.discs, running, everyone)
     if not scales.all_seen:
+        running_in_view, in_view = np.zeros_like(running), np.zeros_like(everyone)
+        for cell in cells:
+            running_in_view[cell + 1] += seen[cell]
+        sum_discs(scales.discs, running_in_view, in_view)
         for cell in range(len(local)):
             everyone[cell] = in_view[cell] if seen[cell] else everyone[cell]
     for cell in range(len(local)):
@@ -172,7 +162,7 @@ def gauge_cells(scales: Scales, cells: Ints, work: Ints, local: Floats, figures:
     for n in range(len(scales.runs)):
         zone, start, end = scales.runs[n, 0], scales.runs[n, 1], scales.runs[n, 2]
         highest = _highest(local[start:end])
-        figures[zone, DENSITY] += scales.runs[n, 4] * (running[end] - running[start]) / scales.zone_area[zone]
+        figures[zone, DENSITY] += scales.runs[n, 4] * counter(running[end] - running[start]) / scales.zone_area[zone]
         figures[zone, PEAK] = max(figures[zone, PEAK], highest)
         figures[zone, OWN_PEAK] = max(figures[zone, OWN_PEAK], highest * scales.runs[n, 3])
 

@@ -11,6 +11,7 @@ from prediction.floor.lines import NONE
 # The first three are on the floor.
 WALKING, STANDING, STAYING, WAITING, HELD, GONE = range(6)
 NEAREST_EXIT = -1
+STALLED = 0.35  # share of their free speed under which a person is queueing
 
 PERSON = np.dtype(
     [

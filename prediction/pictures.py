@@ -4,12 +4,12 @@ import threading
 
 import numpy as np
 
-from prediction.arrays import Floats
+from config.jit import inner
+from prediction.arrays import Floats, Ints, Records
 from prediction.floor.hexagons import SPACING
 from prediction.floor.lines import NONE
-from prediction.member import STAYING
+from prediction.logbook import Logbook
 from prediction.results import DensityMap
-from prediction.run import Run
 from prediction.site import Site
 from prediction.situation import Situation
 
@@ -24,20 +24,19 @@ class Paths:
 
     def __init__(self, site: Site, situation: Situation, members: int, leads: Floats) -> None:
         self._site, self._situation, self._leads = site, situation, leads
-        self._seconds = np.unique(np.append(0, [np.floor(leads), np.ceil(leads)]))
+        self._seconds = np.unique(np.append(0, [np.floor(leads), np.ceil(leads)])).astype(np.int64)
         count = len(situation.xy)
         members = max(1, min(members, MOST_PATHS // max(count, 1)))
         self._cells = np.full((members, len(self._seconds), count), NONE, np.int32)
         self._weights = np.zeros((members, count))
 
-    def watch(self, run: Run, member: int, second: int, local: Floats) -> None:
-        if member < len(self._cells) and second in self._seconds:
-            people = run.members[member].people[: len(self._situation.xy)]
-            cells = np.where(people["state"] <= STAYING, people["cell"], NONE)
-            self._cells[member, np.searchsorted(self._seconds, second)] = cells
-            if second == 0:
-                chance = self._situation.chances[np.arange(len(people)), people["target"]]
-                self._weights[member] = (chance / self._situation.chances.max(axis=1)) ** 2 + 1e-6
+    def follow(self, member: int, people: Records, order: Ints, logbook: Logbook) -> Logbook:
+        """The logbook that notes a member's paths, once its people have been put in this order."""
+        if member >= len(self._cells):
+            return logbook
+        chances, seen = self._situation.chances, np.arange(len(self._situation.xy))
+        self._weights[member] = (chances[seen, people["target"][seen]] / chances.max(axis=1)) ** 2 + 1e-6
+        return logbook._replace(followed=np.argsort(order)[seen], followed_at=self._seconds, trails=self._cells[member])
 
     def result(self) -> Floats:
         """(track, lead, 2), for the whole crowd: those off the floor stay where they were seen."""
@@ -86,16 +85,15 @@ class Densities:
 
     def __init__(self, site: Site, members: int, horizon: float) -> None:
         self._site, self._members = site, members
-        self._seconds = np.unique(np.linspace(0, horizon, FRAMES).round())
+        self.seconds: list[int] = np.unique(np.linspace(0, horizon, FRAMES).round()).astype(int).tolist()
         # Whole numbers add up to the same in any order, so the threads cannot change the result.
-        self._sums = np.zeros((len(self._seconds), site.grid.size), np.int32)
+        self._sums = np.zeros((len(self.seconds), site.grid.size), np.int32)
         self._lock = threading.Lock()
 
-    def watch(self, run: Run, member: int, second: int, local: Floats) -> None:
-        if second in self._seconds:
-            hundredths = (local * 100).astype(np.int32)
-            with self._lock:
-                self._sums[np.searchsorted(self._seconds, second)] += hundredths
+    def add(self, second: int, local: Floats) -> None:
+        """One member's densities at one of `seconds`."""
+        with self._lock:
+            _add_hundredths(self._sums[self.seconds.index(second)], local)
 
     def highest(self) -> Floats:
         return (self._sums.max(axis=0) / (100 * self._members)).astype(np.float32)  # type: ignore[no-any-return]
@@ -110,4 +108,10 @@ class Densities:
         beside = np.stack([cells, cells - 1, cells + 1, cells - grid.width, cells + grid.width])
         cells = beside[grid.walkable[beside].argmax(axis=0), np.arange(len(cells))]
         density = (self._sums[:, cells] / (100 * self._members)).astype(np.float32).reshape(-1, *x.shape)
-        return DensityMap((x0, y0), pixel, self._seconds, density)
+        return DensityMap((x0, y0), pixel, np.array(self.seconds, float), density)
+
+
+@inner
+def _add_hundredths(sums: Ints, local: Floats) -> None:
+    for cell in range(len(sums)):
+        sums[cell] += np.int32(local[cell] * np.float32(100))

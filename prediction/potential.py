@@ -11,7 +11,10 @@ from prediction.floor.hexagons import SPACING, neighbour
 from prediction.floor.sight import lowest_bit
 
 BUCKETS = 1024
+LEAST_MARCHED = 15_000  # cells, or 1,400 m2: a march that may stop early does so no sooner
+BEYOND = 1.5  # times the cells that it took to reach those who are wanted, so that they have room to go round
 _SHUT = np.array([np.inf, 0], np.float32)  # by whether a step is open
+_INFINITY = np.float32(np.inf).view(np.int32)
 
 # A way packs what a walker needs from a potential into 16 bits:
 #   bits 0-2  the direction of the neighbour of least potential
@@ -25,37 +28,49 @@ NOWHERE = 0xFFFE
 
 
 @kernel
-def march(width: int, links: Ints, cost: Floats, seeds: Ints, values: Floats) -> Floats:
+def march(
+    width: int, links: Ints, cost: Floats, seeds: Ints, values: Floats, wanted: Ints, spared: int
+) -> tuple[Floats, float]:
     """Solve |grad U| = cost, with U fixed at the seeds. Cells that cannot reach a seed stay infinite.
+
+    It stops some way past all but `spared` of the `wanted` cells, or never if `spared` is negative. Returns U, and the
+    value up to which that is final. Past it lie one row of cells with upper bounds, and then infinity.
 
     On equilateral triangles a cell's value lies at least half a step above those it is computed from, so the front
     needs no heap: buckets half a step wide are worked through in turn. If the costs are too far apart for that, the
     buckets are wider and a cell may be visited again.
     """
     size = len(links)
-    least, most = np.inf, 0.0
-    for cell in range(size):
-        if links[cell]:
-            least, most = min(least, cost[cell]), max(most, cost[cell])
+    least, most = _extremes(cost, links)
     per_metre = 2 / (SPACING * max(least, 4 * most / BUCKETS))
     potential = np.full(size, np.inf, np.float32)
     open_steps, ring = links.copy(), np.empty(8, np.float32)
     # Each bucket is a ring through `after` and `before`, closed by a node of its own beyond the cells.
-    after = np.arange(size + BUCKETS).astype(np.uint32)
+    after = np.empty(size + BUCKETS, np.uint32)
+    for node in range(len(after)):
+        after[node] = node
     before = after.copy()
     waiting = 0
     for n in range(len(seeds)):
         potential[seeds[n]], open_steps[seeds[n]] = values[n], 0  # with no steps of its own, a seed keeps its value
         waiting += _file(after, before, seeds[n], size + int(max(values[n], 0) * per_metre) % BUCKETS)
 
-    bucket = 0
+    heads, missing = np.zeros(size, np.uint8), len(wanted)
+    for cell in wanted:
+        heads[cell] += 1
+
+    bucket, marched, enough = 0, 0, np.inf
     while waiting:
         cell = after[size + bucket % BUCKETS]
         if cell >= size:
             bucket += 1
+            if missing <= spared:
+                enough = min(enough, max(LEAST_MARCHED, BEYOND * marched))
+            if marched >= enough:
+                return potential, bucket / per_metre
             continue
         _unlink(after, before, cell)
-        waiting -= 1
+        waiting, marched, missing, heads[cell] = waiting - 1, marched + 1, missing - heads[cell], 0
         here, uphill = potential[cell], 0
         for direction in range(6):
             other = np.uint64(neighbour(width, cell, direction))
@@ -76,7 +91,17 @@ def march(width: int, links: Ints, cost: Floats, seeds: Ints, values: Floats) ->
             if value < potential[other]:
                 potential[other] = ring[direction + 1] = value
                 waiting += _file(after, before, other, size + max(bucket, int(value * per_metre)) % BUCKETS)
-    return potential
+    return potential, np.inf
+
+
+@inner
+def _extremes(cost: Floats, links: Ints) -> tuple[float, float]:
+    """Over the floor. Positive floats sort as their bit patterns do, and a loop over integers is vectorised."""
+    bits, least, most = cost.view(np.int32), _INFINITY, np.int32(0)
+    for cell in range(len(bits)):
+        value = bits[cell]
+        least, most = min(least, value if links[cell] else _INFINITY), max(most, value if links[cell] else np.int32(0))
+    return float(np.int32(least).view(np.float32)), float(np.int32(most).view(np.float32))
 
 
 @inner

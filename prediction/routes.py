@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from config.jit import inner
 from config.venue import Venue
 from prediction.arrays import Floats, Ints
 from prediction.controls import CLOSED
@@ -70,8 +71,24 @@ class Router:
         cost[cells] *= self._flights.slowness(closed.emergency, angles(ways[cells]))
         return cost
 
-    def solve(self, route: int, closed: Closures, cost: Floats) -> Routes:
-        """One route under any weighting. Those whom closed gates cut off walk up to them and wait."""
+    def solve_for(self, walkers: Ints, spared: int, route: int, closed: Closures, cost: Floats, into: Routes) -> int:
+        """One route under any weighting, for all but the `spared` farthest of the people in these cells.
+
+        Farther off it is the route over the empty floor. Returns the cells that were solved, or 0 if that is all.
+        """
+        empty = Routes(*(part[route] for part in self.with_closed(closed)))
+        solved, reach = self._march(route, closed, cost, walkers[empty.potential[walkers] < CUT_OFF], spared)
+        return _splice(solved, reach, empty, into)
+
+    def _solve(self, route: int, closed: Closures, cost: Floats) -> Routes:
+        """One route over the whole floor. Those whom closed gates cut off walk up to them and wait."""
+        (potential, ways), _ = self._march(route, closed, cost, np.zeros(0, np.int32), -1)
+        if closed.gates:
+            cut = np.isinf(potential)
+            potential[cut], ways[cut] = self.open.potential[route, cut] + CUT_OFF, self.open.ways[route, cut]
+        return Routes(potential, ways)
+
+    def _march(self, route: int, closed: Closures, cost: Floats, wanted: Ints, spared: int) -> tuple[Routes, float]:
         shut = self._doors.ease(closed.emergency) == 0
         shut[[2 * gate + side for gate in closed.gates for side in (0, 1)]] = True
         links = self._doors.links_without(self._grid.links, shut)
@@ -79,19 +96,15 @@ class Router:
         entered = links[rim] & steps > 0
         seeds = np.concatenate([goal, rim[entered]])
         values = np.concatenate([np.zeros(len(goal)), distance[entered] * cost[rim[entered]]])
-        potential = march(self._grid.width, links, cost, seeds, values)
-        ways = ways_down(self._grid.width, links, potential)
-        if closed.gates:
-            cut = np.isinf(potential)
-            potential[cut], ways[cut] = self.open.potential[route, cut] + CUT_OFF, self.open.ways[route, cut]
-        return Routes(potential, ways)
+        potential, reach = march(self._grid.width, links, cost, seeds, values, wanted, spared)
+        return Routes(potential, ways_down(self._grid.width, links, potential)), reach
 
     def _solve_all(self, closed: Closures) -> Routes:
         """With flights, a first solution at their quicker speeds tells which way each is taken."""
         cost = self.cost_along(np.full(self._grid.size, NOWHERE, np.uint16), closed)
-        solved = [self.solve(route, closed, cost) for route in range(len(self.goals))]
+        solved = [self._solve(route, closed, cost) for route in range(len(self.goals))]
         if len(self._flights.cells):
-            solved = [self.solve(route, closed, self.cost_along(one.ways, closed)) for route, one in enumerate(solved)]
+            solved = [self._solve(route, closed, self.cost_along(one.ways, closed)) for route, one in enumerate(solved)]
         return Routes(np.stack([one.potential for one in solved]), np.stack([one.ways for one in solved]))
 
     def _rim(self, goal: Ints, shape: shapely.Geometry) -> tuple[Ints, Ints, Floats]:
@@ -103,3 +116,25 @@ class Router:
         rim = np.setdiff1d(goal[:, None] + steps, goal)
         into = (np.isin(rim[:, None] + steps, goal) << np.arange(6)).sum(axis=1)
         return rim, into, np.clip(shapely.distance(shapely.points(self._grid.xy[rim]), shape), 0.001, SPACING)
+
+
+@inner
+def _splice(solved: Routes, reach: float, empty: Routes, into: Routes) -> int:
+    """Beyond its reach, a route is the empty floor's, dearer by the mean delay at the front.
+
+    Those ways lead into the solved part, and none leads out of it, so nobody walks in a circle.
+    """
+    cells, front, delay = 0, 0, 0.0
+    for cell in range(len(solved.ways)):
+        if solved.potential[cell] < np.inf:
+            cells += 1
+            if solved.potential[cell] >= reach:
+                front, delay = front + 1, delay + solved.potential[cell] - empty.potential[cell]
+    added = np.float32(delay / max(front, 1))
+    for cell in range(len(solved.ways)):
+        new, old = solved.potential[cell], empty.potential[cell] + added
+        into.potential[cell] = new if new < np.inf else old
+    for cell in range(len(solved.ways)):
+        new_way, old_way = solved.ways[cell], empty.ways[cell]
+        into.ways[cell] = new_way if solved.potential[cell] < np.inf else old_way
+    return cells if front else 0

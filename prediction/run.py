@@ -1,6 +1,5 @@
 """Members walked in step, so that they can share routes that follow the congestion."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,9 +7,10 @@ import numpy as np
 
 from config.venue import CAPACITY, FREE_SPEED, QUEUE_DENSITY
 from prediction.arrays import Floats, Ints, Records
-from prediction.behaviour import choose_exits, decide
+from prediction.behaviour import choose_exits
 from prediction.controls import CLOSED, OPEN, Controls
 from prediction.guide import Guidance, Spread
+from prediction.logbook import Logbook, new_logbook
 from prediction.member import GONE, PERSON, STREAM, Member
 from prediction.models import model_of, walkers
 from prediction.site import Site
@@ -93,9 +93,17 @@ class Run:
         self.time = 0.0
         self._reweighed, self._reweigh_at = -HEAD_START, 0
 
-    def cast(self, members: Sequence[Member], models: Sequence[str], xy: Sequence[Floats], controls: Controls) -> None:
-        """Say who walks, by which model, and from where."""
+    def cast(
+        self,
+        members: Sequence[Member],
+        models: Sequence[str],
+        xy: Sequence[Floats],
+        controls: Controls,
+        logbooks: Sequence[Logbook] = (),
+    ) -> None:
+        """Say who walks, by which model, from where, and what is noted of them."""
         self.members = members
+        self._logbooks = logbooks or [new_logbook(self._site, self._site.gauge.view(None), 0)] * len(members)
         starts = zip(members, map(model_of, models, range(len(models))), xy, strict=True)
         self.walkers = list(self._spread(lambda one: walkers(one[1])(self._site, one[0], one[2]), starts))
         self.obey(controls)
@@ -121,13 +129,24 @@ class Run:
             member.flights[:] = self._site.flights.records(controls.emergency)
             np.minimum(member.free_at, self.time + np.minimum(member.gap[::2], member.gap[1::2]), out=member.free_at)
 
-    def advance(self, end: float, each_second: Callable[[int, int], None] | None = None) -> None:
-        """Walk until `end`. `each_second(member, second)` is called in the member's thread after each whole second."""
+    def advance(
+        self, end: float, pauses: Sequence[int] = (), look: Callable[[int, int], None] = lambda member, second: None
+    ) -> None:
+        """Walk until `end`. At the seconds in `pauses`, `look(member, second)` is called in the member's thread."""
+
+        def walk(number: int) -> None:
+            now = self.time
+            for until in (*(second for second in pauses if self.time < second < stop), stop):
+                self.walkers[number].walk(self._guidance.guide, now, float(until), self._logbooks[number])
+                now = float(until)
+                if until in pauses:
+                    look(number, int(until))
+
         while self.time < end:
             if self.time >= self._reweigh_at:
                 self._reweigh()
-            start, stop = self.time, min(end, self._reweigh_at)
-            list(self._spread(lambda n, a=start, b=stop: self._walk(n, a, b, each_second), range(len(self.members))))  # type: ignore[misc]
+            stop = min(end, self._reweigh_at)
+            list(self._spread(walk, range(len(self.members))))
             self.time = float(stop)
 
     def _reweigh(self) -> None:
@@ -135,14 +154,3 @@ class Run:
         interval = self._guidance.reweigh(crowds, self._reweigh_at - self._reweighed, self._spread)
         self._reweighed = self._reweigh_at
         self._reweigh_at += interval
-
-    def _walk(self, number: int, now: float, end: float, each_second: Callable[[int, int], None] | None) -> None:
-        guide = self._guidance.guide
-        while now < end:
-            second = math.floor(now) + 1
-            if now == second - 1:
-                decide(self._site.ground, guide, self.members[number], float(now))
-            self.walkers[number].walk(guide, float(now), float(min(second, end)))
-            now = min(second, end)
-            if each_second and now == second:
-                each_second(number, second)

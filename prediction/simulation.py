@@ -13,8 +13,8 @@ from detection.crowd import Crowd
 from prediction import timetable
 from prediction.arrays import Floats, Ints, Records
 from prediction.controls import Controls
-from prediction.ensemble import KEPT_OUT
 from prediction.floor.lines import NONE
+from prediction.logbook import KEPT_OUT
 from prediction.member import GONE, HELD, NEAREST_EXIT, PERSON, STAYING, WAITING, WALKING, new_people
 from prediction.models import model_of
 from prediction.run import Run, new_member, usual_traits

@@ -18,6 +18,7 @@ _PLACE = {(q, r): n for n, (q, r) in enumerate(zip(Q.tolist(), R.tolist(), stric
 NEXT = np.array([[_PLACE.get((q + a, r + b), -1) for a, b in zip(STEP_Q, STEP_R, strict=True)] for q, r in _PLACE])
 IN_ORDER = np.lexsort((Q, R))
 BLOCK = 1024  # cells summed at a time, to stay in the first-level cache
+STRETCH = 64  # cells that are skipped together if all are empty
 
 
 class Discs(NamedTuple):
@@ -74,11 +75,11 @@ def _hidden_runs(width: int, links: Ints) -> Ints:
 
 @inner
 def sum_discs(discs: Discs, running: Ints, sums: Ints) -> None:
-    """Sum whole numbers over every disc. `running[cell + 1]` comes in as the cell's number, and is used up."""
-    total = 0
-    for cell in range(len(running)):
-        total += running[cell]
-        running[cell] = total
+    """Sum whole numbers over every disc. `running[cell + 1]` comes in as the cell's number, and is used up.
+
+    Its running sum may wrap round, as long as each disc's sum fits the type.
+    """
+    _accumulate(running)
     edge = 6 * discs.width
     for start in range(edge, len(sums) - edge, BLOCK):
         block = sums[start : min(start + BLOCK, len(sums) - edge)]
@@ -91,6 +92,22 @@ def sum_discs(discs: Discs, running: Ints, sums: Ints) -> None:
                     block[n] += east[n] - west[n]
     for n in range(len(discs.hidden)):
         sums[discs.hidden[n, 0]] -= running[discs.hidden[n, 2]] - running[discs.hidden[n, 1]]
+
+
+@inner
+def _accumulate(values: Ints) -> None:
+    """A running sum cannot be vectorised, but skipping empty floor can."""
+    total = 0
+    for start in range(0, len(values), STRETCH):
+        stretch, used = values[start : start + STRETCH], False
+        for n in range(len(stretch)):
+            used |= stretch[n] != 0
+        if used:
+            for n in range(len(stretch)):
+                total += stretch[n]
+                stretch[n] = total
+        else:
+            stretch[:] = total
 
 
 @kernel

@@ -9,11 +9,10 @@ from prediction.arrays import Flags, Floats, Records
 from prediction.floor.doors import spread
 from prediction.floor.grid import Grid
 from prediction.floor.hexagons import ROW
-from prediction.guide import STALLED
 from prediction.learning.counterparts import Counterparts, pairs
 from prediction.learning.pace import Pace
 from prediction.learning.sighting import Sighting, blend, ways_ahead
-from prediction.member import STREAM
+from prediction.member import STALLED, STREAM
 from prediction.site import Site
 
 CROWDED = 1.0  # persons/m2 around people from which they are learnt from

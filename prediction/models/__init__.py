@@ -6,6 +6,7 @@ from typing import Protocol
 from config.venue import MIXED, MODELS
 from prediction.arrays import Floats, Ints
 from prediction.guide import Guide
+from prediction.logbook import Logbook
 from prediction.member import Member
 from prediction.site import Site
 
@@ -19,7 +20,8 @@ class Walkers(Protocol):
     def regroup(self, member: Member, kept: Ints, xy: Floats) -> None:
         """Go on with a member whose people are those at `kept` in the old one, followed by new ones at `xy`."""
 
-    def walk(self, guide: Guide, start: float, end: float) -> None: ...
+    def walk(self, guide: Guide, start: float, end: float, logbook: Logbook) -> None:
+        """By way of `walking.second_by_second`."""
 
     def positions(self, people: Ints, now: float) -> Floats:
         """Where these people of the member are."""

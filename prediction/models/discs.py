@@ -16,6 +16,7 @@ from prediction.floor.hexagons import SPACING, cell_at, centre, neighbour
 from prediction.floor.lines import NONE, crossing
 from prediction.floor.sight import AHEAD, ALL, OWN_BIT, XY, mask, nearest_free, no_one, window
 from prediction.guide import Guide
+from prediction.logbook import Logbook
 from prediction.member import STANDING, STAYING, WAITING, WALKING, Member, draw
 from prediction.models.bodies import (
     BODY,
@@ -39,7 +40,18 @@ from prediction.models.bodies import (
     unfile,
     wall_room,
 )
-from prediction.models.walking import CREEP, RELIEF, may_come_in, oncoming, queues_with, roomier, sense, veer, velocity
+from prediction.models.walking import (
+    CREEP,
+    RELIEF,
+    may_come_in,
+    oncoming,
+    queues_with,
+    roomier,
+    second_by_second,
+    sense,
+    veer,
+    velocity,
+)
 from prediction.potential import GOAL, NOWHERE, STRAIGHT, sector_of
 from prediction.site import Ground, Site
 
@@ -108,7 +120,10 @@ class DiscWalkers:
     def move(self, guide: Guide, start: float, dt: float, steps: int) -> None:
         raise NotImplementedError
 
-    def walk(self, guide: Guide, start: float, end: float) -> None:
+    def walk(self, guide: Guide, start: float, end: float, logbook: Logbook) -> None:
+        second_by_second(self._step, self._site.ground, guide, self._member, self._discs, start, end, logbook)
+
+    def _step(self, ground: Ground, guide: Guide, member: Member, discs: Discs, start: float, end: float) -> None:
         steps = math.ceil((end - self._clock) * self._per_second - 1e-6)
         if steps > 0:
             self._dt = 1 / self._per_second

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from config.jit import inner
+from config.jit import inner, part, prefetch
 from prediction.arrays import Floats, Ints, Records
 from prediction.behaviour import RETRY, arrive, go_through, may_pass
 from prediction.floor.hexagons import SPACING, neighbour
@@ -32,6 +32,7 @@ from prediction.floor.sight import (
     window,
 )
 from prediction.guide import Guide
+from prediction.logbook import Logbook
 from prediction.member import STAYING, WAITING, WALKING, Member, draw
 from prediction.models.walking import (
     CREEP,
@@ -41,6 +42,7 @@ from prediction.models.walking import (
     oncoming,
     queues_with,
     roomier,
+    second_by_second,
     sense,
     veer,
 )
@@ -50,7 +52,11 @@ from prediction.site import Ground, Site
 
 TICK = 0.25  # s that one person may run ahead of another
 BATCH = 512  # people who are dealt with together, to stay in the cache
+AHEAD_OF_TURN = 6  # turns before someone's own at which their cells are fetched from memory
 LONGEST_WAIT = 0.5  # s after which a slow person looks again
+# Most of a great queue stands for tens of seconds between steps, and would otherwise take most of the time.
+DOZES_AFTER = 4.0  # s without a step, after which someone in a jam looks less and less often:
+DOZE, LONGEST_DOZE = 0.25, 3.0  # the wait for each further second, and at most
 MOST_DRIFT = SPACING  # m: a detour round a crowd is not paid back later
 PATIENCE = 3  # waits after which they squeeze past those who are not in their queue
 SQUEEZE = 1.0  # s that such a step takes
@@ -85,6 +91,7 @@ GAIT = np.dtype(
         ("drift", "f4"),  # m, the sum of past deviations
         ("behind", "i4"),  # the cell that it came from
         ("stuck", "i4"),  # waits in a row
+        ("still", "f4"),  # s waited since the last step
     ]
 )
 
@@ -93,12 +100,14 @@ class Cells(NamedTuple):
     occupied: Ints
     who: Ints  # the person in each occupied cell
     gaits: Records  # of each person
+    turns: Ints  # room to list a batch of people
 
 
 class Walkers:
     def __init__(self, site: Site, member: Member, xy: Floats) -> None:
         self._site = site
-        self._cells = Cells(no_one(site.grid.size), np.zeros(site.grid.size, np.int32), np.zeros(0, GAIT))
+        size = site.grid.size
+        self._cells = Cells(no_one(size), np.zeros(size, np.int32), np.zeros(0, GAIT), np.empty(BATCH, np.uint32))
         self.regroup(member, np.zeros(0, int), xy)
 
     def regroup(self, member: Member, kept: Ints, xy: Floats) -> None:
@@ -119,8 +128,8 @@ class Walkers:
         present = np.flatnonzero(member.people["state"] <= STAYING)
         self._cells.who[member.people["cell"][present]] = present
 
-    def walk(self, guide: Guide, start: float, end: float) -> None:
-        _walk(self._site.ground, guide, self._member, self._cells, np.empty(BATCH, np.uint32), start, end)
+    def walk(self, guide: Guide, start: float, end: float, logbook: Logbook) -> None:
+        _walk_seconds(self._site.ground, guide, self._member, self._cells, start, end, logbook)
 
     def positions(self, people: Ints, now: float) -> Floats:
         person, gait, xy = self._member.people[people], self._cells.gaits[people], self._site.grid.xy
@@ -130,8 +139,16 @@ class Walkers:
 
 
 @inner
-def _walk(ground: Ground, guide: Guide, member: Member, cells: Cells, turns: Ints, start: float, end: float) -> None:
+def _walk_seconds(
+    ground: Ground, guide: Guide, member: Member, cells: Cells, start: float, end: float, logbook: Logbook
+) -> None:
+    second_by_second(_walk, ground, guide, member, cells, start, end, logbook)
+
+
+@part
+def _walk(ground: Ground, guide: Guide, member: Member, cells: Cells, start: float, end: float) -> None:
     """Those who are due are listed in `turns` without a branch, as the processor would often guess one wrongly."""
+    turns = cells.turns
     while start < end:
         start = min(start + TICK, end)
         for first in range(0, len(member.people), len(turns)):
@@ -142,6 +159,7 @@ def _walk(ground: Ground, guide: Guide, member: Member, cells: Cells, turns: Int
             while count:
                 listed, count = count, 0
                 for turn in range(listed):
+                    _fetch(ground, guide, member, cells, turns[np.uint64(min(turn + AHEAD_OF_TURN, listed - 1))])
                     number = turns[turn]
                     person = member.people[number]
                     if person.state == WALKING:
@@ -154,6 +172,19 @@ def _walk(ground: Ground, guide: Guide, member: Member, cells: Cells, turns: Int
                         person.state = WALKING
                     turns[np.uint64(count)] = number
                     count += person.due < start
+
+
+@part
+def _fetch(ground: Ground, guide: Guide, member: Member, cells: Cells, number: int) -> None:
+    """A large floor does not fit the cache, and waiting for memory would take longer than the walking."""
+    person, width = member.people[number], ground.lattice.width
+    prefetch(cells.gaits, number)
+    prefetch(ground.record, person.cell)
+    prefetch(ground.patch, person.cell)
+    for cell in (person.cell - width, person.cell + 0, person.cell + width):
+        prefetch(guide.ways[np.uint64(person.route)], cell)
+        prefetch(member.wake, cell)
+        prefetch(cells.who, cell)
 
 
 @inner
@@ -184,7 +215,7 @@ def _stride(ground: Ground, guide: Guide, member: Member, cells: Cells, number: 
     person.sector = sector
     sense(person, density)
     velocity = walking_speed(ground, member, person, around, density, person.crowding)
-    wait = RETRY if velocity else LONGEST_WAIT
+    wait = RETRY if velocity else min(max(LONGEST_WAIT, DOZE * (gait.still - DOZES_AFTER)), LONGEST_DOZE)
 
     if velocity > 0 and gait.owed <= 0:
         if near:
@@ -203,7 +234,8 @@ def _stride(ground: Ground, guide: Guide, member: Member, cells: Cells, number: 
         gait.owed = gait.owed - velocity * wait if wait == LONGEST_WAIT else 0
     gait.velocity = velocity
     person.due = now + wait
-    person.pace += 0.5 * wait * (velocity - person.pace)
+    person.pace += min(1, 0.5 * wait) * (velocity - person.pace)
+    gait.still += wait
     gait.stuck = gait.stuck + 1 if velocity < CREEP else 0
     if gait.stuck >= PATIENCE and np.uint64(person.cell) == cell:
         gait.stuck = 0
@@ -263,7 +295,7 @@ def _charge_the_bend(gait: Any, direction: int, onward: int) -> None:
 def _move(cells: Cells, person: Any, number: int, cell: int) -> None:
     toggle(cells.occupied, person.cell)
     toggle(cells.occupied, cell)
-    cells.gaits[number].behind = person.cell
+    cells.gaits[number].behind, cells.gaits[number].still = person.cell, 0
     cells.who[np.uint64(cell)] = number
     person.cell = cell
 
@@ -276,10 +308,9 @@ def _squeeze(
     person, gait, width = member.people[number], cells.gaits[number], ground.lattice.width
     ahead, queue = near & AHEAD[person.sector], 0
     everyone = count_bits(ahead)
-    while ahead:
-        queue += queues_with(
-            guide, person, member.people[cells.who[cell_of_bit(width, person.cell, lowest_bit(ahead))]]
-        )
+    while 3 * queue < 2 * everyone and ahead:
+        other = cells.who[np.uint64(cell_of_bit(width, person.cell, lowest_bit(ahead)))]
+        queue += queues_with(guide, person, member.people[np.uint64(other)])
         ahead &= ahead - 1
     if 3 * queue >= 2 * everyone:
         gait.stuck = -2 * PATIENCE  # a queue seldom turns into anything else, and looking is slow

@@ -1,17 +1,19 @@
 """The rules of walking that hold in every model: how fast, who waits for whom, lanes, and room to come in."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from config.jit import part
-from prediction.behaviour import is_idle
+from prediction.behaviour import decide, is_idle
 from prediction.floor.flights import speed_on
 from prediction.floor.hexagons import neighbour
 from prediction.floor.lines import NONE
 from prediction.floor.sight import AHEAD, HEADING, STEP_BIT, count_bits
 from prediction.guide import Guide
+from prediction.logbook import Logbook, note
 from prediction.member import STANDING, STAYING, Member
 from prediction.potential import GOAL
 from prediction.site import Ground
@@ -23,6 +25,32 @@ CREEP = 0.08  # m/s under which a person counts as stuck
 RELIEF = 1.0  # persons/m2 less ahead than behind that are worth a step to someone who is staying
 WAKE = 0.1  # the weight of the newest passer in a cell's usual heading
 CARRIED = 1.4  # how strongly a crowd turns a person towards that heading
+
+
+@part
+def second_by_second(
+    walk: Callable[[Ground, Guide, Member, Any, float, float], None],
+    ground: Ground,
+    guide: Guide,
+    member: Member,
+    bodies: Any,
+    start: float,
+    end: float,
+    logbook: Logbook,
+) -> None:
+    """People decide before each second, `walk` moves the model's `bodies`, and the logbook notes the result.
+
+    Called from a kernel, this holds no GIL from `start` to `end`, and so never waits for the server's other threads.
+    """
+    while start < end:
+        second = math.floor(start) + 1
+        if start == second - 1:
+            decide(ground, guide, member, start)
+        stop = min(float(second), end)
+        walk(ground, guide, member, bodies, start, stop)
+        if stop == second:
+            note(logbook, member.people, second)
+        start = stop
 
 
 @part
@@ -103,4 +131,5 @@ def queues_with(guide: Guide, person: Any, other: Any) -> bool:
         return False
     if other.route != person.route and (other.sector - person.sector + 1) % 12 > 2:
         return False
-    return bool(guide.potential[person.route, other.cell] < guide.potential[person.route, person.cell])
+    potential = guide.potential[np.uint64(person.route)]
+    return bool(potential[np.uint64(other.cell)] < potential[np.uint64(person.cell)])

@@ -12,7 +12,7 @@ from shapely import LineString, Point, box
 
 from config.venue import MODELS
 from detection.crowd import Crowd
-from prediction import ensemble, guide, speed_law
+from prediction import behaviour, congestion, guide, logbook, speed_law
 from prediction.behaviour import choose_exits
 from prediction.controls import Controls
 from prediction.floor import sight
@@ -22,15 +22,17 @@ from prediction.floor.local import RADIUS
 from prediction.forecaster import Forecaster
 from prediction.learning.capacity import _count_crossings
 from prediction.learning.standing import _follow_queues
-from prediction.member import GONE, NEAREST_EXIT, STANDING, STAYING, WAITING, WALKING, new_people
+from prediction.member import GONE, HELD, NEAREST_EXIT, STALLED, STANDING, STAYING, WAITING, WALKING, new_people
 from prediction.models import grid as automaton
 from prediction.models import walking
-from prediction.potential import GOAL, LEFT, NOWHERE, RIGHT, angles, march, sector_of, ways_down
+from prediction.potential import GOAL, LEAST_MARCHED, LEFT, NOWHERE, RIGHT, angles, march, sector_of, ways_down
+from prediction.routes import Closures, Routes
 from prediction.run import new_member, usual_traits
 from prediction.timetable import departures
 from tests.prediction.venues import Placement, crowd_in, scatter, site_of
 
 PLACE = Placement(23, (-7.3, 11.9))
+EVERYWHERE = np.zeros(0, np.int32), -1  # how far a march goes
 
 
 @cache
@@ -232,7 +234,7 @@ def relaxed(grid, links, cost, seeds):
 def test_marching_finds_the_cheapest_way_under_any_weighting(site, grid, rng, dearest):
     cost = (dearest ** rng.random(grid.size) ** 4).astype(np.float32)
     seeds = site.goals[0].astype(np.int64)
-    found = march(grid.width, grid.links, cost, seeds, np.zeros(len(seeds)))
+    found, _ = march(grid.width, grid.links, cost, seeds, np.zeros(len(seeds)), *EVERYWHERE)
     np.testing.assert_allclose(found, relaxed(grid, grid.links, cost, seeds), rtol=0.002)
     assert np.isinf(found[grid.locate(PLACE.points([1, 8]))[0]])
 
@@ -247,13 +249,36 @@ def test_potentials_agree_with_scikit_fmm(weight, obstacles):
 
     to_goal = np.hypot(*(grid.xy - (3, 0)).T) - 1
     seeds = np.flatnonzero(to_goal < SPACING)
-    found = march(grid.width, grid.links, weight(*grid.xy.T).astype(np.float32), seeds, np.maximum(to_goal[seeds], 0))
+    cost = weight(*grid.xy.T).astype(np.float32)
+    found, _ = march(grid.width, grid.links, cost, seeds, np.maximum(to_goal[seeds], 0), *EVERYWHERE)
     cells = np.flatnonzero(grid.walkable & (to_goal > SPACING))
     column, row = ((grid.xy[cells] - (0, -10)) // 0.05).astype(int).T
     expected = np.ma.filled(oracle[row, column], np.nan)
     # A path keeps to cell centres, so it swings up to a cell wide of each of the four corners that it may round.
     np.testing.assert_allclose(found[cells], expected, rtol=0.02, atol=0.1 + 4 * SPACING * bool(obstacles))
     assert np.abs(found[cells] / expected - 1).mean() < 0.025
+
+
+def test_a_route_solved_for_its_walkers_is_exact_for_them_and_leads_everyone_else_there(rng):
+    site = site_of(box(0, 0, 100, 50), {"out": box(0, 24, 1, 26)}, obstacles=[box(15, 10, 16, 40), box(60, 0, 61, 45)])
+    grid, router = site.grid, site.router
+    cost = (router.cost + 4 * np.exp(-((grid.xy - (5, 25)) ** 2).sum(axis=1) / 60)).astype(np.float32)
+    near, stragglers = (
+        grid.locate(scatter(area & grid.floor, 300))[0] for area in (box(0, 0, 30, 50), box(90, 0, 99, 9))
+    )
+    whole, part = (Routes(np.empty(grid.size, np.float32), np.empty(grid.size, np.uint16)) for _ in range(2))
+    walkers = np.concatenate([near, stragglers[:10]])
+    assert router.solve_for(walkers, 0, 0, Closures(), cost, whole) == 0
+    assert LEAST_MARCHED < router.solve_for(walkers, 10, 0, Closures(), cost, part) < 0.6 * grid.walkable.sum()
+    assert (part.potential[near] == whole.potential[near]).all() and (part.ways[near] == whole.ways[near]).all()
+    np.testing.assert_allclose(part.potential[stragglers], whole.potential[stragglers], rtol=0.02)
+    cells = np.flatnonzero(grid.walkable)
+    for _ in range(600):
+        direction = part.ways[cells] & 7
+        cells = np.unique(
+            (cells + STEP_Q[direction % 6] + STEP_R[direction % 6] * grid.width)[part.ways[cells] != GOAL]
+        )
+    assert not len(cells)
 
 
 def test_a_way_leads_to_the_lowest_neighbour_and_knows_which_sides_lead_down(site, grid):
@@ -291,44 +316,46 @@ def mixed_people(grid, rng, count):
 
 
 def test_the_load_of_a_cell_is_its_people_and_their_velocities(grid, rng):
-    people, load, users = mixed_people(grid, rng, 500), np.zeros((grid.size, 3), np.float32), np.zeros(2)
+    people, load, users = mixed_people(grid, rng, 500), np.zeros((3, grid.size), np.float32), np.zeros(2)
     here = people[people["state"] <= STAYING]
     share, expected = np.minimum(1, here["pace"] / here["speed"]), np.zeros((grid.size, 3))
     np.add.at(expected, here["cell"], np.column_stack([share * 0 + 1, share[:, None] * sight.HEADING[here["sector"]]]))
-    held_up = (here["state"] == WALKING) & (share < guide.STALLED)
-    assert guide._weigh(people, load, users) == (len(here), held_up.sum())
-    np.testing.assert_allclose(load, expected, atol=1e-6)
+    held_up = (here["state"] == WALKING) & (share < STALLED)
+    assert congestion.weigh(people, load, users) == (len(here), held_up.sum())
+    np.testing.assert_allclose(load.T, expected, atol=1e-6)
     assert (users == np.bincount(here["route"], (here["state"] == WALKING) + 4 * held_up)).all()
+    assert (guide._walkers_on(1, people) == here["cell"][(here["state"] == WALKING) & (here["route"] == 1)]).all()
 
 
 def test_the_blur_carries_a_share_along_each_open_step(grid, rng):
-    load = rng.random((grid.size, 3), np.float32)
-    expected, cells = np.column_stack([load, np.ones(grid.size)]), np.flatnonzero(grid.links)
+    load = rng.random((3, grid.size), np.float32)
+    expected, cells = np.column_stack([load.T, np.ones(grid.size)]), np.flatnonzero(grid.links)
     for direction in range(6):
         for cell in cells if direction >= 3 else cells[::-1]:
             before = expected[cell + STEP_Q[direction] + STEP_R[direction] * grid.width]
             expected[cell] = 0.55 * expected[cell] + 0.45 * before * (grid.links[cell] >> direction & 1)
-    guide._blur(grid.width, grid.links, load, np.float32(0.45))
-    np.testing.assert_allclose(load, expected[:, :3] / expected[:, 3:], rtol=1e-5)
+    congestion.blur(grid.width, grid.links, load, np.float32(0.45))
+    np.testing.assert_allclose(load.T, expected[:, :3] / expected[:, 3:], rtol=1e-5)
 
 
 @pytest.mark.parametrize("deviation", [0.7, 1.1])
 def test_the_blur_spreads_a_person_by_the_deviation_asked_for(deviation):
     grid = site_of(box(0, 0, 24, 24), {"out": box(0, 0, 1, 1)}).grid
-    load, middle = np.zeros((grid.size, 3), np.float32), grid.cell_under(np.array([[12.0, 12.0]]))
-    load[middle] = 1
-    guide._blur(grid.width, grid.links, load, guide._carried(deviation))
-    assert load[:, 0].sum() == pytest.approx(1, rel=0.001)
-    assert np.sqrt(load[:, 0] @ (grid.xy - grid.xy[middle]) ** 2) == pytest.approx([deviation] * 2, abs=0.01)
+    load, middle = np.zeros((3, grid.size), np.float32), grid.cell_under(np.array([[12.0, 12.0]]))
+    load[:, middle] = 1
+    congestion.blur(grid.width, grid.links, load, congestion.carried_for(deviation))
+    assert load[0].sum() == pytest.approx(1, rel=0.001)
+    assert np.sqrt(load[0] @ (grid.xy - grid.xy[middle]) ** 2) == pytest.approx([deviation] * 2, abs=0.01)
 
 
 def test_oncoming_people_cost_a_route_more_than_those_who_go_its_way(site, grid, rng):
     load, ways = rng.uniform((1, -1, -1), (3, 1, 1), (grid.size, 3)).astype(np.float32), site.router.open.ways[0]
+    load *= rng.choice(np.float32([0.02, 0.1, 1]), (grid.size, 1))
     degrees = np.degrees(angles(ways))
     angle, clear_cut = np.radians(30 * np.rint(degrees / 30)), ~np.isclose(degrees % 30, 15)
     along = np.nan_to_num(load[:, 1] * np.cos(angle) + load[:, 2] * np.sin(angle))
-    extra = guide.CROWD_COST * load[:, 0] + guide.STALL_COST * (load[:, 0] - along) - guide.PASSED
-    found = guide._cost(load, ways, site.router.cost)
+    extra = congestion.CROWD_COST * load[:, 0] + congestion.STALL_COST * (load[:, 0] - along) - congestion.PASSED
+    found = congestion.cost_under(load.T.copy(), ways, site.router.cost)
     np.testing.assert_allclose(found[clear_cut], (site.router.cost + np.maximum(0, extra))[clear_cut], rtol=1e-5)
 
 
@@ -345,6 +372,62 @@ def test_those_without_a_target_take_the_exit_of_least_potential(site, grid, rng
     expected = np.where(people["target"] == NEAREST_EXIT, nearest, people["target"])
     choose_exits(site.ground, empty_floor_guide(site), people)
     assert (people["target"] == expected).all()
+
+
+def plain_decisions(site, guide, member, now):
+    """The people and the room on each patch after a second's decisions, where every sign is obeyed."""
+    people, ground, queues = member.people.copy(), site.ground, np.zeros(len(member.queue))
+    state = (int(member.random[0]) * 6364136223846793005 + 1442695040888963407) % 2**64
+    turns = np.diff(np.floor((state >> 11) / 2**53 + behaviour.RETHINK * np.arange(len(people) + 1)))
+    for person, rethinks in zip(people, turns, strict=True):
+        costs, walks = guide.potential[:, person["cell"]], person["state"] == WALKING
+        if person["state"] in (STAYING, HELD) and person["until"] <= now:
+            person["state"], person["until"], person["flexible"] = WALKING, 0, True
+            person["target"] = person["route"] = costs.argmin()
+        if (
+            walks
+            and rethinks
+            and person["flexible"]
+            and costs.min() < behaviour.WORTH_TURNING * costs[person["target"]]
+        ):
+            person["target"] = person["route"] = costs.argmin()
+        if walks and guide.sign_at[person["cell"]] != NONE:
+            person["target"] = person["route"] = person["told"] = guide.sign_route[0]
+            person["flexible"], person["until"] = False, 0
+        kept_out = person["state"] == WAITING and person["until"] < now - 1
+        queues[ground.basin[ground.patch[person["cell"]]]] += kept_out or (
+            walks and person["pace"] < STALLED * person["speed"]
+        )
+    enough = np.append(np.minimum(behaviour.PATIENCE * member.rate, behaviour.CRUSH), behaviour.CRUSH)
+    size, learnt, enough = queues[ground.basin], member.queue[ground.basin], enough[ground.basin]
+    tighter = member.jam + (1 - np.exp(-(((size - learnt) / enough) ** 2))) * np.maximum(
+        0, member.tightest - member.jam
+    )
+    looser = member.jam - (1 - ((size + 3) / (learnt + 3)) ** behaviour.LOOSENS) * np.maximum(
+        0, member.jam - behaviour.LOOSE
+    )
+    return people, 1 / np.where(size >= learnt, tighter, looser)
+
+
+def test_each_second_people_leave_rethink_and_read_signs_and_queues_tighten(site, grid, rng):
+    people, traits = mixed_people(grid, rng, 2000), usual_traits(site)
+    people = people[np.isfinite(site.router.open.potential[0, people["cell"]])]
+    people["flexible"], people["until"] = rng.random(len(people)) < 0.7, rng.uniform(0, 20, len(people))
+    people["until"][people["state"] == HELD] = np.inf
+    traits.follow, traits.tightest = 1, 7.0
+    traits.jam[:], traits.queue[:] = rng.uniform(3, 8, grid.patches), rng.uniform(0, 80, len(traits.queue))
+    member = new_member(site, people, traits, departures(site, []), rng)
+    signed = empty_floor_guide(site)._replace(
+        sign_at=np.where(rng.random(grid.size) < 0.2, 0, NONE).astype(np.int16),
+        sign_route=np.int16([1]),
+        concerns=np.ones((1, 2), bool),
+    )
+    before, (expected, room) = people.copy(), plain_decisions(site, signed, member, 10.0)
+    behaviour.decide(site.ground, signed, member, 10.0)
+    assert (people == expected).all()
+    assert ((people["target"] != before["target"]) & (people["told"] == NONE) & (before["state"] == WALKING)).sum() > 10
+    np.testing.assert_allclose(member.room, room, rtol=1e-5)
+    assert (member.room < 1 / member.jam).any() and (member.room > 1 / member.jam).any()
 
 
 def plain_step(site, walks, member, drift):
@@ -391,34 +474,54 @@ def test_the_grid_steps_to_the_free_cell_of_least_total_potential(site, grid, rn
         cells = np.append(cell, np.setdiff1d(floor_cells(grid, rng, rng.integers(300)), cell))
         people, traits = new_people(cells, 0 * cells, np.ones(len(cells))), usual_traits(site)
         people["state"][1:], people["due"][1:], traits.jam[:] = STANDING, np.inf, 100
+        people["due"][0] = 0.5
         traits.wake[:] = rng.uniform(-0.3, 0.3, traits.wake.shape)
         member = new_member(site, people, traits, departures(site, []), rng)
         walkers, drift = automaton.Walkers(site, member, grid.xy[cells]), rng.uniform(-0.3, 0.3)
         walkers._cells.gaits[["owed", "drift"]][0] = 0, drift
         totals = plain_step(site, walks, member, drift)
-        walkers.walk(empty_floor_guide(site), 0.0, 0.001)
+        walkers.walk(empty_floor_guide(site), 0.5, 0.501, logbook.new_logbook(site, site.gauge.view(None), 0))
         assert totals[people["cell"][0]] < min(totals.values()) + 0.005
         rivals += len(totals) > 1
     assert rivals > 250
 
 
-def test_the_tally_counts_who_is_crowded_held_up_or_kept_out(grid, rng):
-    people, tally = mixed_people(grid, rng, 800), np.zeros(6)
+def test_the_logbook_notes_densities_trails_and_who_is_crowded_held_up_or_kept_out(site, grid, rng):
+    people, view = mixed_people(grid, rng, 800), site.gauge.view(None)
     people["until"] = rng.uniform(0, 30, 800)
-    local, limits = rng.uniform(0, 6, grid.size).astype(np.float32), np.tile(np.float32([3, 4]), (grid.size, 1))
     seen, lost = rng.random((2, grid.size)) < 0.5
-    ensemble._tally(people, 20, local, limits, seen, lost, tally)
+    view = view._replace(scales=view.scales._replace(seen=seen), lost=lost)
+    book = logbook.new_logbook(site, view, 21)._replace(
+        limits=np.tile(np.float32([3, 4]), (grid.size, 1)),
+        followed=np.arange(800)[::-1].copy(),
+        followed_at=np.array([5, 20]),
+        trails=np.zeros((2, 800), np.int32),
+    )
+    logbook.note(book, people, 20)
     here, waiting = people[people["state"] <= STAYING], people[people["state"] == WAITING]
-    cells, walks, kept_out = here["cell"], here["state"] == WALKING, (waiting["until"] < 20 - ensemble.KEPT_OUT).sum()
-    assert (ensemble._cells(people) == cells).all()
-    assert dict(enumerate(tally)) == {
-        ensemble.PRESENT: len(here),
-        ensemble.CRITICAL: (local[cells] >= 4).sum() + kept_out,
-        ensemble.WARNED: (local[cells] >= 3).sum() + kept_out,
-        ensemble.UNDER_WAY: walks.sum() + (waiting["until"] <= 20).sum(),
-        ensemble.UNSEEN_QUEUE: (walks & ~seen[cells] & (here["pace"] < guide.STALLED * here["speed"])).sum(),
-        ensemble.ON_LOST_FLOOR: (lost[cells] & ~seen[cells]).sum(),
+    cells, walks, kept_out = here["cell"], here["state"] == WALKING, (waiting["until"] < 20 - logbook.KEPT_OUT).sum()
+    figures, local = site.gauge.measure(view, cells, grid.xy[cells])
+    assert (book.local == local).all()
+    np.testing.assert_allclose(book.figures[20].max(axis=1), figures.max(axis=1))
+    assert (book.trails[1, ::-1] == np.where(people["state"] <= STAYING, people["cell"], NONE)).all()
+    assert not book.trails[0].any() and not book.figures[:20].any()
+    assert dict(enumerate(book.tallies[20])) == {
+        logbook.PRESENT: len(here),
+        logbook.CRITICAL: (local[cells] >= 4).sum() + kept_out,
+        logbook.WARNED: (local[cells] >= 3).sum() + kept_out,
+        logbook.UNDER_WAY: walks.sum() + (waiting["until"] <= 20).sum(),
+        logbook.UNSEEN_QUEUE: (walks & ~seen[cells] & (here["pace"] < STALLED * here["speed"])).sum(),
+        logbook.ON_LOST_FLOOR: (lost[cells] & ~seen[cells]).sum(),
     }
+
+
+def test_narrow_counters_gauge_more_people_than_they_can_count(site, grid, rng):
+    people, view = new_people(floor_cells(grid, rng, 150_000), 0, 1.0), site.gauge.view(None)
+    book = logbook.new_logbook(site, view, 1)
+    logbook.note(book, people, 0)
+    figures, local = site.gauge.measure(view, people["cell"], grid.xy[people["cell"]])
+    assert (book.local == local).all()
+    np.testing.assert_allclose(book.figures[0], figures, rtol=0.03)
 
 
 def test_crossings_of_a_line_count_forwards_less_backwards(grid, rng):

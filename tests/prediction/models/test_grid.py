@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
-from shapely import box
+from shapely import LineString, box
 
+from prediction.controls import CLOSED, Controls
 from prediction.floor.hexagons import SPACING
 from prediction.simulation import Simulation
 from tests.prediction.models.scenes import SPEED, moves, scenes
@@ -41,3 +42,13 @@ def test_the_potential_of_a_wall_keeps_a_walker_off_it(monkeypatch):
     simulation = Simulation(site_of(box(0, 0, 30, 5), {"out": box(29, 0, 30, 5)}), model="grid")
     simulation.add([[x, 0.1] for x in range(1, 14, 3)], speeds=np.full(5, SPEED))
     assert paths_of(simulation, 2, 0.25)[..., 1].mean() > 0.22
+
+
+def test_a_queue_that_has_dozed_leaves_as_fast_as_its_gate_allows():
+    gate = {"id": "gate", "line": LineString([(30, 0), (30, 4)])}
+    site = site_of(box(0, 0, 40, 4), {"out": box(39, 0, 40, 4)}, gates=[gate])
+    simulation = crowd_in(site, box(5, 0, 29, 4), 400, "grid")
+    simulation.advance(90, Controls({"gate": CLOSED}))
+    assert np.median(simulation._run.members[0].people["due"]) > simulation.time + 1
+    simulation.advance(50)
+    assert simulation.passed["gate"] > 0.97 * 50 * site.venue.gate_rate(site.venue.gates[0])
