@@ -1,11 +1,12 @@
 FROM python:3.12-slim AS build
 RUN python -m venv /opt/crowdward
 COPY . /source
-RUN /opt/crowdward/bin/pip install --no-cache-dir /source
+RUN /opt/crowdward/bin/pip install --no-cache-dir "/source[cluster]"
 
 FROM python:3.12-slim
 COPY --from=build /opt/crowdward /opt/crowdward
-RUN useradd --uid 10001 --create-home crowdward && install -d -o crowdward -m 700 /data
+RUN useradd --uid 10001 --create-home crowdward && install -d -o crowdward -m 700 /data /login \
+    && install -d -o crowdward /broker
 # The compiled kernels are kept in the volume too, so that only the first start waits for them.
 ENV PATH=/opt/crowdward/bin:$PATH \
     CROWDWARD_HOST=0.0.0.0 \

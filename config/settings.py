@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     broker: SecretStr | None = None
     ca: Path | None = None  # that signed the outside broker's certificate
     rehearsal: bool = False
+    scheduler: str | None = None  # of a Dask cluster
     notify: SecretStr = SecretStr("")  # apprise addresses, apart by spaces
     escalate: SecretStr = SecretStr("")
     keep_positions: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 72.0  # hours; 0 stores none

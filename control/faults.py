@@ -74,7 +74,7 @@ class Faults:
         late = Cause("stale", "forecast", "warning", "Forecasts are late: only measured density is watched")
         yield from self._steady(late, stale, now)
         for part, message in sight.troubles.items():
-            yield Cause("server", part, "warning" if part == "notifications" else "critical", message)
+            yield Cause("server", part, "warning" if part in ("notifications", "cluster") else "critical", message)
         stray = sight.reading.outside > 0
         if self._latches["off_floor", ""].update(stray, not stray, now, STRAY, STRAY):
             message = "People are detected far off the floor: check the cameras' calibration and the plan"

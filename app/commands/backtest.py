@@ -7,7 +7,19 @@ from typing import Annotated, Any
 import typer
 
 from app.commands.libraries import loading
-from app.commands.options import AsJson, Horizon, Members, Model, Plot, Seed, TracksFile, VenueFile, Workers, finite
+from app.commands.options import (
+    AsJson,
+    Horizon,
+    Members,
+    Model,
+    Plot,
+    Scheduler,
+    Seed,
+    TracksFile,
+    VenueFile,
+    Workers,
+    finite,
+)
 from app.progress import PREPARING, Progress
 from config.errors import InputError
 
@@ -21,12 +33,14 @@ def backtest(
     model: Model = None,
     seed: Seed = 1,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
     """Score the forecast against what a recorded crowd went on to do."""
     with loading():
         from app.backtest import run_backtest
+        from app.cluster.joining import check_scheduler, joined
         from app.playback import crowds_until, threads
         from config.loading import load_venue
         from detection.tracks_file import read_tracks
@@ -34,6 +48,7 @@ def backtest(
         from prediction.scorecard import BLUR, LEADS
         from prediction.site import Site
 
+    check_scheduler(scheduler)
     venue = load_venue(venue_file)
     if (horizon or venue.forecast.horizon) < LEADS[0]:
         raise InputError(f"the horizon must be at least {LEADS[0]} s, the first lead that is scored")
@@ -44,8 +59,12 @@ def backtest(
 
     with Progress(PREPARING):
         site = Site(venue)
-    with threads(workers) as executor, Progress("Forecasting", len(tracks.times)) as progress:
-        forecaster = Forecaster(site, seed, executor)
+    with (
+        threads(workers) as executor,
+        joined(scheduler, venue.with_model(model)) as cluster,
+        Progress("Forecasting", len(tracks.times)) as progress,
+    ):
+        forecaster = Forecaster(site, seed, executor, cluster)
         foresee = partial(forecaster.forecast, horizon=horizon, members=members, model=model)
         crowds = progress.counting(crowds_until(tracks))
         result = run_backtest(site, crowds, forecaster, foresee, every)

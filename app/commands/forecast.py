@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.commands.libraries import loading
-from app.commands.options import AsJson, Horizon, Members, Model, Plot, Seed, TracksFile, VenueFile, Workers, finite
+from app.commands.options import (
+    AsJson,
+    Horizon,
+    Members,
+    Model,
+    Plot,
+    Scheduler,
+    Seed,
+    TracksFile,
+    VenueFile,
+    Workers,
+    finite,
+)
 from app.progress import PREPARING, Progress
 from config.errors import InputError
 
@@ -33,18 +45,21 @@ def forecast(
     model: Model = None,
     seed: Seed = 1,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     paths: Annotated[bool, typer.Option("--paths", help="Add each person's likeliest path.")] = False,
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
     """Forecast each zone's density from a tracks file."""
     with loading():
+        from app.cluster.joining import check_scheduler, joined
         from app.playback import LONGEST_GAP, crowds_until, threads
         from config.loading import load_venue
         from detection.tracks_file import read_tracks
         from prediction.forecaster import Forecaster, warm_up
         from prediction.site import Site
 
+    check_scheduler(scheduler)
     venue = load_venue(venue_file).with_model(model)
     if (horizon or venue.forecast.horizon) / step > MOST_LEADS:
         raise InputError(f"--step {step:g} gives over {MOST_LEADS:,} leads: take a longer step or a shorter horizon")
@@ -61,8 +76,12 @@ def forecast(
         warm_up(site, model)
     results: dict[float, Forecast] = {}
     frames = int((tracks.times <= max(times)).sum())
-    with threads(workers) as executor, Progress("Learning the crowd", frames) as progress:
-        forecaster, wanted = Forecaster(site, seed, executor), sorted(set(times), reverse=True)
+    with (
+        threads(workers) as executor,
+        joined(scheduler, venue) as cluster,
+        Progress("Learning the crowd", frames) as progress,
+    ):
+        forecaster, wanted = Forecaster(site, seed, executor, cluster), sorted(set(times), reverse=True)
 
         def forecast_before(time: float) -> None:
             while wanted and wanted[-1] + SAME_TIME < time and (situation := forecaster.situation()):

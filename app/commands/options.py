@@ -56,6 +56,9 @@ Authority = Annotated[
 ]
 TlsCert = Annotated[Path | None, typer.Option(help="A PEM certificate, with its chain: speak only TLS.")]
 TlsKey = Annotated[Path | None, typer.Option(help="Its key, unless that is in the same file.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run the members on the Dask cluster at tcp://host:port.")
+]
 Plot = Annotated[
     Path | None,
     typer.Option(callback=_writable_as(".png", ".svg", ".pdf"), help="Draw the result to a .png, .svg or .pdf file."),

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from app.commands.libraries import loading
-from app.commands.options import Authority, Model, TlsCert, TlsKey
+from app.commands.options import Authority, Model, Scheduler, TlsCert, TlsKey
 from app.commands.token import DataFolder
 from config.errors import InputError
 
@@ -36,11 +36,13 @@ def serve(
     notify: Annotated[list[str] | None, typer.Option(help="An apprise address for alerts and proposals.")] = None,
     escalate: Annotated[list[str] | None, typer.Option(help="An apprise address for unanswered alerts.")] = None,
     model: Model = None,
+    scheduler: Scheduler = None,
     keep_positions: Annotated[
         float | None, typer.Option(help="Hours after which positions are deleted; 0 stores none.", show_default="72")
     ] = None,
 ) -> None:
     """Run the server: take in cameras, forecast, alert, and command gates and signs."""
+    from app.cluster.joining import check_scheduler
     from config.settings import load_settings
 
     # Beside other venue files, a name that is not there is a slip, and must not start a server that watches nothing.
@@ -60,7 +62,9 @@ def serve(
         notify=" ".join(notify or ()) or None,
         escalate=" ".join(escalate or ()) or None,
         keep_positions=keep_positions,
+        scheduler=scheduler,
     )
+    check_scheduler(settings.scheduler)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("app").setLevel(logging.INFO)
 

@@ -1,5 +1,8 @@
 """All that is built for one version of the venue. A save replaces it whole; the desk stays."""
 
+from functools import partial
+
+from app.cluster.joining import join
 from app.server.desk import Desk
 from app.server.intake import Intake
 from app.server.metrics import Metrics
@@ -13,15 +16,16 @@ from prediction.site import Site
 
 
 class Loops:
-    def __init__(self, venue: Venue, metrics: Metrics) -> None:
+    def __init__(self, venue: Venue, metrics: Metrics, scheduler: str | None = None) -> None:
         """Whatever takes long or can refuse the venue happens here, while the loops before these still run."""
-        self.venue, self._metrics = venue, metrics
+        self.venue, self._metrics, self._scheduler = venue, metrics, scheduler
         self.scene, self._site, self.workers = Scene(venue), Site(venue), Workers(metrics)
 
     def start(self, desk: Desk, before: "Loops | None") -> None:
         """The desk has this venue by now, and the tick of the loops `before` has ended."""
         venue, scene, workers, metrics = self.venue, self.scene, self.workers, self._metrics
-        self.slow = SlowLoop(self._site, Scorecard(venue), desk, workers)
+        self._cluster = join(self._scheduler, venue, partial(_tell, desk))
+        self.slow = SlowLoop(self._site, Scorecard(venue), desk, workers, self._cluster)
         self.intake = Intake(venue, scene, desk, workers, metrics)
         self.quick = QuickLoop(venue, self._site, scene, self.intake, self.slow, desk, workers, metrics)
         if before is not None:
@@ -33,5 +37,14 @@ class Loops:
         self.quick.start()
 
     def close(self) -> None:
+        if self._cluster:
+            self._cluster.close()
         self.workers.close()
         self.slow.close()
+
+
+def _tell(desk: Desk, trouble: str | None) -> None:
+    if trouble:
+        desk.troubles["cluster"] = trouble
+    else:
+        desk.troubles.pop("cluster", None)

@@ -51,7 +51,7 @@ class Service:
 
     def take(self, venue: Venue, commit: Callable[[], None] = lambda: None, by: str | None = None) -> None:
         """Put a venue in force. If anything refuses it, `commit` too, all stays as it was."""
-        loops = Loops(venue, self.parts.metrics)
+        loops = Loops(venue, self.parts.metrics, self.parts.settings.scheduler)
         with self._changing:
             if self._closed:
                 raise NotSaved("the server is stopping")

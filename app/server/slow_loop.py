@@ -17,6 +17,7 @@ from control.plans import Advice, Outlook
 from control.rules import FRESH, stale_after
 from control.states import States
 from detection.crowd import Crowd
+from prediction.crew import Elsewhere
 from prediction.forecaster import Forecaster
 from prediction.results import Reading
 from prediction.scorecard import Scorecard
@@ -40,13 +41,15 @@ class Latest:
 
 
 class SlowLoop:
-    def __init__(self, site: Site, scorecard: Scorecard, desk: Desk, workers: Workers) -> None:
+    def __init__(
+        self, site: Site, scorecard: Scorecard, desk: Desk, workers: Workers, cluster: Elsewhere | None = None
+    ) -> None:
         self.outlook: Outlook | None = None
         self.latest: Latest | None = None
         self.advice: Advice | None = None
         self._desk, self._workers = desk, workers
         self._members = Members()
-        self._foresight = Foresight(site, Forecaster(site, executor=self._members), desk.rules)
+        self._foresight = Foresight(site, Forecaster(site, executor=self._members, cluster=cluster), desk.rules)
         self._shedding = Shedding(self._foresight.wanted)
         self._learning, self._learnt = threading.Lock(), 0.0  # when the last crowd that it learnt from was seen
         self._scorecard, self._scoring = scorecard, threading.Lock()

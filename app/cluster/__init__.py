@@ -1,0 +1,1 @@
+"""Forecasts and trials on a Dask cluster."""
