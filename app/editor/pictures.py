@@ -24,7 +24,7 @@ def still(source: int | str) -> dict[str, Any]:
         with Capture(source) as capture:
             picture = capture.picture()
     except InputError as error:
-        raise InputError(str(error).replace(str(source), "the video")) from None
+        raise InputError(str(error).replace(str(source), "its source")) from None
     height, width = picture.shape[:2]
     if width * height > MOST_PIXELS:
         raise InputError(f"the video is {width} x {height} pixels, and the limit is {MOST_PIXELS:,} in all")

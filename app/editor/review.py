@@ -1,4 +1,4 @@
-"""What is to be said of a draft: its problems, what the cameras see of it, and how well each is calibrated.
+"""What is to be said of a draft: its problems, what the cameras see of it, and how well one is calibrated.
 
 A draft is mostly unfinished. So an item that is unsound is reported and set aside, and the rest is still reviewed.
 """
@@ -22,7 +22,7 @@ from config.loading import schema_faults
 from config.saving import Document, confine, unmasked
 from config.shapes import polygons
 from config.venue import Venue
-from detection.calibration import calibrate
+from detection.calibration import Calibration, calibrate
 from detection.floor_grid import FARTHEST, FloorGrid
 from detection.lens import Points
 
@@ -33,24 +33,26 @@ GRID_BEYOND = 0.2  # of a view's diagonal: how far past the view its grid goes o
 SPOT = re.compile(r"at \((-?[\d.e+-]+), (-?[\d.e+-]+)\)$")
 
 
-def review(document: Document, current: Document | None, venue_path: Path) -> Json:
-    """Problems are placed by their path in `document`, and cameras by their number there."""
+def review(document: Document, current: Document | None, venue_path: Path, shown: int | None = None) -> Json:
+    """Problems are placed by their path in `document`. `shown` numbers the camera there whose fit is wanted."""
     venue, found, kept = _sound_part(document)
     try:
         confine(document, current, venue_path)
         unmasked(document, current)
     except InputError as error:
         found.append(((), f"cannot be saved: {error}"))
-    cameras = {}
+    fit = None
     if venue is not None:
         for number, camera in zip(kept.get("cameras", ()), venue.cameras, strict=True):
             try:
-                if camera.calibration:
-                    cameras[number] = _calibration(camera, venue.floor)
+                calibration = calibrate(camera) if camera.calibration else None
             except InputError as error:
                 found.append((("cameras", number), str(error).removeprefix(f'camera "{camera.id}" ')))
+                continue
+            if calibration and number == shown:
+                fit = _fit(calibration, camera.view, venue.floor)
     problems = [{"path": path, "message": message, "at": _spot(message)} for path, message in found[:MOST_PROBLEMS]]
-    return {"problems": problems, "coverage": venue and _coverage(venue), "cameras": cameras}
+    return {"problems": problems, "coverage": venue and _coverage(venue), "fit": fit}
 
 
 def sound_camera(document: Document, number: int) -> tuple[Camera, BaseGeometry]:
@@ -66,7 +68,7 @@ def _sound_part(document: Document) -> tuple[Venue | None, list[Fault], dict[str
     document = {key.lower(): value for key, value in document.items()}
     found: list[Fault] = []
     try:
-        Venue.model_validate(document)
+        venue = Venue.model_validate(document)
     except ValidationError as error:
         found = list(schema_faults(error))
     unsound = defaultdict[str | int, set[str | int]](set)
@@ -76,7 +78,8 @@ def _sound_part(document: Document) -> tuple[Venue | None, list[Fault], dict[str
     lists = {key: items for key, items in document.items() if isinstance(items, list) and key != "walkable"}
     kept = {key: [n for n in range(len(items)) if n not in unsound[key]] for key, items in lists.items()}
     try:
-        venue = Venue.model_validate(document | {key: [lists[key][n] for n in kept[key]] for key in lists})
+        if found:
+            venue = Venue.model_validate(document | {key: [lists[key][n] for n in kept[key]] for key in lists})
     except ValidationError:
         return None, found, kept
 
@@ -112,17 +115,18 @@ def _coverage(venue: Venue) -> Json:
     }
 
 
-def _calibration(camera: Camera, floor: BaseGeometry) -> Json:
+def _fit(calibration: Calibration, view: BaseGeometry, floor: BaseGeometry) -> Json | None:
     """Errors in metres, and lines in the calibration's pixels."""
-    fit, view = calibrate(camera), camera.view
-    near = view.buffer(GRID_BEYOND * float(np.hypot(*np.ptp(np.reshape(view.bounds, (2, 2)), axis=0))))
-    grid = FloorGrid(floor & near if (floor & near).area else near)
-    lines = {"grid": grid.lines, "walls": floor.boundary & near, "view": view.boundary}
+    if not (seen := view & floor).area:
+        return None
+    near = seen.buffer(GRID_BEYOND * float(np.hypot(*np.ptp(np.reshape(seen.bounds, (2, 2)), axis=0))))
+    grid = FloorGrid(floor & near)
+    lines = {"grid": grid.lines, "view": MultiPolygon(polygons(seen)).boundary, "walls": floor.boundary & near}
     return {
-        "error": fit.error,
-        "errors": fit.errors.tolist(),
+        "error": calibration.error,
+        "errors": calibration.errors.tolist(),
         "step": grid.step,
-        **{name: _runs(grid.in_picture(shapes, fit)) for name, shapes in lines.items()},
+        **{name: _runs(grid.in_picture(shapes, calibration)) for name, shapes in lines.items()},
     }
 
 

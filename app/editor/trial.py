@@ -14,12 +14,15 @@ MOST_DOTS = 1000  # people whose positions are sent
 MOST_FRAMES = 600
 
 
-def check_trial(venue: Venue, scenario: Scenario) -> None:
+def checked(venue: Venue, scenario: Scenario) -> Scenario:
+    """Without a timetable: a trial has only the people that it is given."""
+    scenario = scenario.model_copy(update={"timetable": ()})
     people = sum(group.count for group in scenario.people) + sum(each.event.people or 0 for each in scenario.arrivals)
     if people > MOST_PEOPLE or scenario.duration > LONGEST:
         raise InputError(f"a trial takes up to {MOST_PEOPLE:,} people and {LONGEST} s; `crowdward simulate` takes more")
     for _, message in scenario.faults(venue):
         raise InputError(f"the trial crowd {message}")
+    return scenario
 
 
 def run_trial(venue: Venue, scenario: Scenario) -> str:

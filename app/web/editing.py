@@ -1,14 +1,14 @@
 """What the venue editor needs beside the venue's source. Only admins may ask, and none of it changes the venue."""
 
 import json
-from functools import partial
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import anyio
 import shapely
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
-from pydantic import Field, JsonValue, StrictInt
+from pydantic import Field, JsonValue, StrictInt, model_validator
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import FileResponse, Response
 
@@ -44,6 +44,18 @@ Uploads = Annotated[Media, Depends(_media)]
 class Draft(Body):
     document: dict[str, JsonValue]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _is_text(cls, data: Any) -> Any:
+        """JSON can spell half a character, which no message about it could repeat."""
+        if re.search("[\ud800-\udfff]", json.dumps(data, ensure_ascii=False)):
+            raise ValueError("holds half a character")
+        return data
+
+
+class Review(Draft):
+    camera: int | None = None
+
 
 class Shapes(Body):
     shapes: Annotated[list[Area], Field(min_length=1)]
@@ -71,8 +83,8 @@ class Trial(Draft):
 
 
 @router.post("/review")
-def review_draft(body: Draft, server: AnyServer, venue_path: VenuePath) -> Json:
-    return review(body.document, server.source.document(), venue_path)
+def review_draft(body: Review, server: AnyServer, venue_path: VenuePath) -> Json:
+    return review(body.document, server.source.document(), venue_path, body.camera)
 
 
 @router.post("/union")
@@ -84,7 +96,7 @@ def union(body: Shapes) -> Json:
 async def upload_plan(request: Request, media: Uploads, page: Annotated[int, Query(ge=1)] = 1) -> Json:
     with media.scratch(_length(request)) as folder:
         upload, out = await _receive(request, folder), folder / "plan"
-        pages = await run_in_threadpool(apart, "reading the plan", FOR_A_PLAN, plans.draw_plan, upload, page, out)
+        pages = await apart("reading the plan", FOR_A_PLAN, plans.draw_plan, upload, page, out)
         return {"file": await run_in_threadpool(media.keep, out, "plan", "png"), "pages": pages}
 
 
@@ -98,8 +110,8 @@ async def read_drawing(
     """Each role, such as `walls`, may be given as a parameter that names a layer."""
     chosen = {role: request.query_params.getlist(role) for role in ROLES}
     with media.scratch(_length(request)) as folder:
-        reading = partial(plans.read_drawing, await _receive(request, folder), unit, gap, chosen)
-        return await run_in_threadpool(apart, "reading the drawing", FOR_A_LONG_TASK, reading)
+        upload = await _receive(request, folder)
+        return await apart("reading the drawing", FOR_A_LONG_TASK, plans.read_drawing, upload, unit, gap, chosen)
 
 
 @router.post("/videos", status_code=201)
@@ -129,38 +141,37 @@ def delete_upload(name: str, media: Uploads, server: AnyServer) -> None:
 
 
 @router.post("/picture")
-def picture(body: Source, server: AnyServer, venue_path: VenuePath) -> Json:
-    document, current = {"cameras": [body.model_dump()]}, server.source.document()
+async def picture(body: Source, server: AnyServer, venue_path: VenuePath) -> Json:
+    document, current = {"cameras": [body.model_dump()]}, await run_in_threadpool(server.source.document)
     confine(document, current, venue_path)
     source = unmasked(document, current)["cameras"][0]["source"]
     if isinstance(source, str) and "://" not in source:
         source = str(venue_path.parent / source)
-    return apart("getting the picture", FOR_A_PICTURE, pictures.still, source)
+    return await apart("getting the picture", FOR_A_PICTURE, pictures.still, source)
 
 
 @router.post("/pictures")
-def pictures_to_count(body: Recording, media: Uploads) -> list[Json]:
-    video, (camera, floor) = _video(media, body), sound_camera(body.document, body.camera)
+async def pictures_to_count(body: Recording, media: Uploads) -> list[Json]:
+    video, (camera, floor) = _video(media, body), await run_in_threadpool(sound_camera, body.document, body.camera)
     with media.scratch() as folder:
-        return apart("taking the pictures", FOR_A_LONG_TASK, pictures.to_count, video, camera, floor, folder)
+        return await apart("taking the pictures", FOR_A_LONG_TASK, pictures.to_count, video, camera, floor, folder)
 
 
 @router.post("/lesson", status_code=201)
-def teach(body: Lesson, media: Uploads) -> Json:
-    video, (camera, floor) = _video(media, body), sound_camera(body.document, body.camera)
+async def teach(body: Lesson, media: Uploads) -> Json:
+    video, (camera, floor) = _video(media, body), await run_in_threadpool(sound_camera, body.document, body.camera)
     with media.scratch() as folder:
         out = folder / "model"
-        summary = apart("teaching", FOR_A_LONG_TASK, pictures.teach_count, video, camera, floor, body.counts, out)
+        summary = await apart("teaching", FOR_A_LONG_TASK, pictures.teach_count, video, camera, floor, body.counts, out)
         return {"file": media.keep(out, "count", "npz"), **summary}
 
 
 @router.post("/trial")
-def try_a_crowd(body: Trial, server: AnyServer) -> Response:
-    venue = server.source.check(body.document)
-    trial.check_trial(venue, body.scenario)
-    return Response(
-        apart("the trial", FOR_A_LONG_TASK, trial.run_trial, venue, body.scenario), media_type="application/json"
-    )
+async def try_a_crowd(body: Trial, server: AnyServer) -> Response:
+    venue = await run_in_threadpool(server.source.check, body.document)
+    scenario = await run_in_threadpool(trial.checked, venue, body.scenario)
+    result = await apart("the trial", FOR_A_LONG_TASK, trial.run_trial, venue, scenario)
+    return Response(result, media_type="application/json")
 
 
 def _length(request: Request) -> int:

@@ -1,7 +1,9 @@
 """The editor's routes, on a server that has no venue yet: uploads as people make them, and bad ones."""
 
+import asyncio
 import http.client
 import io
+import json
 import struct
 import time
 import zlib
@@ -11,11 +13,12 @@ import pytest
 import shapely
 from PIL import Image
 
-from app.editor import plans
+from app.editor import plans, trial
 from app.editor.apart import apart
 from app.editor.review import review
 from config.errors import InputError
-from tests.detection.scenes import Lens, box, plan
+from config.scenario import Scenario
+from tests.detection.scenes import Lens, box, hall, plan
 
 
 @pytest.fixture(scope="module")
@@ -124,9 +127,17 @@ def test_a_trial_past_its_limits_is_refused(server):
         assert (answer.status_code, cause in answer.text) == (422, True)
 
 
+def test_a_trial_has_only_the_people_that_it_is_given():
+    doors = {"id": "doors", "at": 0, "entrance": "west", "people": 900_000}
+    venue = hall(entrances=[{"id": "west", "area": box(0, 0, 1, 12)}], timetable=[doors])
+    scenario = trial.checked(venue, Scenario(duration=60, arrivals=[{"entrance": "west", "people": 5, "over": 2}]))
+    result = json.loads(trial.run_trial(venue, scenario))
+    assert (result["people"], result["exits"]["east"]["people"], result["frames"][-1]["count"]) == (5, 5, 0)
+
+
 def test_work_that_hangs_is_stopped():
     with pytest.raises(InputError, match=r"waiting took over 0\.2 s"):
-        apart("waiting", 0.2, time.sleep, 600)
+        asyncio.run(apart("waiting", 0.2, time.sleep, 600))
 
 
 def test_an_unsound_item_hides_no_other_problem_and_causes_none(tmp_path):
@@ -139,12 +150,12 @@ def test_an_unsound_item_hides_no_other_problem_and_causes_none(tmp_path):
         signs=[{"id": "sign", "area": box(0, 0, 1, 1), "routes": ["east"]}],
         cameras=[{"id": "new"}, swapped, Lens().camera(id="good")],
     )
-    found = review(document, None, tmp_path / "venue.yaml")
+    found = review(document, None, tmp_path / "venue.yaml", 2)
     assert {problem["path"][:2]: problem["at"] for problem in found["problems"]} == {
         ("exits", 0): [3, 3],
         **dict.fromkeys([("zones", 0), ("zones", 1), ("cameras", 0), ("cameras", 1)]),
     }
-    assert list(found["cameras"]) == [2]
+    assert found["fit"]["error"] < 0.001
 
 
 def test_blind_spots_and_overlaps_are_measured_on_the_floor(tmp_path):
@@ -158,7 +169,7 @@ def test_blind_spots_and_overlaps_are_measured_on_the_floor(tmp_path):
 
 def test_the_grid_lies_on_whole_metres_of_the_floor(tmp_path):
     lens = Lens()
-    fit = review(plan(cameras=[lens.camera()]), None, tmp_path / "venue.yaml")["cameras"][0]
+    fit = review(plan(cameras=[lens.camera()]), None, tmp_path / "venue.yaml", 0)["fit"]
     grid = shapely.MultiLineString(fit["grid"])
     on, between = (grid.distance(shapely.Point(lens.pixel(*xy)[0])) for xy in [(5, 7), (5.5, 7.5)])
     assert (fit["step"], on < 0.2, between > 5) == (1, True, True)

@@ -126,7 +126,7 @@ def test_from_a_plan_and_a_video_to_a_live_venue_without_touching_a_file(serve, 
     for pixel, floor in there.pairs:
         user.click_picture(pixel, there.size)
         user.click(floor)
-    expect(user.guide).to_contain_text(re.compile(r"Calibrated to 0\.[01]\d m"))
+    expect(user.guide).to_contain_text(re.compile(r"Calibrated to 0\.0\d m"))
     wait_for(lambda: user.pixels("picture", (63, 216, 255)) > 300, "the view's outline on the picture")
     user.look()
 
@@ -173,7 +173,7 @@ def test_a_save_changes_only_what_was_edited_and_an_earlier_version_comes_back(s
     user.press("Draw stairs")
     user.drag((2, 1), (6, 3))
     page.get_by_label("Kind").select_option("Escalator")
-    expect(user.problems).to_contain_text('needs "runs"')
+    expect(user.problems).to_contain_text("needs “Runs”")
     page.get_by_label(re.compile("^Runs")).select_option("Up")
     user.drag((6, 2), (2, 2))  # its top
     page.reload()
@@ -248,6 +248,8 @@ def test_a_drawing_is_imported_with_other_roles_for_its_layers(user):
     expect(user.problems).to_contain_text('Sign way “It can point to” names "east"')
     user.look()
     user.press("Close")
+    user.press("Delete the event")  # whose exit is gone
+    expect(user.problems).not_to_contain_text("timetable")
     user.step("Coverage")
     expect(user.guide.get_by_role("row", name="Blind")).to_contain_text("350")
 

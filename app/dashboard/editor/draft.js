@@ -68,7 +68,8 @@ export class Draft {
         this.#past = [...this.#past.slice(1 - MOST_STEPS), before];
         this.#future = [];
       }
-      this.#keep();
+      if (counted) this.#keep();
+      else this.changed(); // an idle tab must not overwrite the copy of a busy one
     };
   }
 
@@ -91,6 +92,7 @@ export class Draft {
     this.#saved = JSON.stringify(folded(source.document ?? {}));
     this.isAhead = source.document != null && !source.in_force;
     this.open(source);
+    this.#keep();
   }
 
   /** @param {string[]} from @param {string[]} to */

@@ -84,6 +84,10 @@ export class Editor {
     return this.things.filter(({ kind }) => kind !== "cameras" || ["cameras", "coverage"].includes(this.step.id));
   }
 
+  get isSnapping() {
+    return this.snaps && !this.sheet.isFree;
+  }
+
   get problems() {
     return this.reviewer.problems(this.things);
   }
@@ -144,10 +148,10 @@ export class Editor {
     this.select(null);
   }
 
-  /** @param {XY} point @param {XY[]} neighbours @param {(thing: Thing) => boolean} attracts */
-  snap(point, neighbours, attracts = () => true) {
-    if (!this.snaps || this.sheet.isFree) return rounded(point);
-    const others = this.shownThings.filter((thing) => thing.kind !== "cameras" && attracts(thing));
+  /** @param {XY} point @param {XY[]} neighbours @param {Ref | null} moving which it does not snap to */
+  snap(point, neighbours, moving = null) {
+    if (!this.isSnapping) return rounded(point);
+    const others = this.shownThings.filter((thing) => thing.kind !== "cameras" && !same(thing, moving));
     return snapped(point, this.sheet.reach, others, neighbours);
   }
 
@@ -181,6 +185,7 @@ export class Editor {
     this.#isDue = true;
     queueMicrotask(() => {
       this.#isDue = false;
+      this.reviewer.follow(this.selected?.kind === "cameras" ? this.selected.index : null);
       showPage(this);
       for (const step of this.steps) step.shown?.();
       this.sheet.redraw();
@@ -198,7 +203,6 @@ export class Editor {
     if (unscaled) this.turnTo("plan");
     else if (sketch) this.turnTo(this.#stepOf(sketch.kind).id);
     this.backdrop.follow();
-    this.reviewer.follow();
     this.refresh();
   }
 
@@ -209,7 +213,7 @@ export class Editor {
     this.step.underlay?.(pen);
     const things = this.shownThings;
     const problems = this.problems.filter(({ thing }) => things.some((shown) => same(shown, thing)));
-    paintThings(pen, viewport, things, this.selected, problems);
+    paintThings(pen, viewport, things, this.selected, problems, this.step.kinds.length ? this.step.kinds : ["zones"]);
     this.step.overlay?.(pen);
     if (!this.draft.work.unscaled) scaleBar(pen, viewport);
   }

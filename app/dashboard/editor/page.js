@@ -82,9 +82,20 @@ function status(editor) {
 /** @param {Editor} editor */
 function problems(editor) {
   const { reviewer, draft, problems } = editor;
-  const rows = problems.map(({ thing, at, words }) =>
-    h("li", {}, thing ? button(words, () => editor.reveal(thing, at)) : h("p", {}, words)),
-  );
+  const rows = problems.map(({ thing, at, words, event }) => {
+    if (thing)
+      return h(
+        "li",
+        {},
+        button(words, () => editor.reveal(thing, at)),
+      );
+    const drop = () => draft.change(({ timetable }) => timetable.splice(event, 1));
+    return h(
+      "li",
+      {},
+      h("p", {}, words, " ", event != null && button("Delete the event", drop, { disabled: !reviewer.isCurrent })),
+    );
+  });
   const verdict = !draft.document.walkable
     ? "They show here, and on the plan, once the floor is drawn."
     : reviewer.isSound

@@ -10,8 +10,9 @@ import { same } from "./things.js";
 /** @typedef {import("../floor/viewport.js").Viewport} Viewport */
 /** @typedef {import("../floor/pen.js").Label} Label */
 /** @typedef {import("./things.js").Thing} Thing */
-/** @typedef {{thing: Thing | undefined, at: XY | null, words: string}} Placed a problem */
+/** @typedef {{thing: Thing | undefined, at: XY | null, words: string, event: number | null}} Placed a problem */
 
+const FEW = 20; // things, which all have room for their names
 const RULED = 40; // px, at least, between the lines of the background
 
 /** Lines at round distances, for drawing without a plan. @param {CanvasRenderingContext2D} pen @param {Viewport} viewport */
@@ -75,8 +76,9 @@ export function tint(pen, viewport, area, tone, opacity) {
 /**
  * @param {CanvasRenderingContext2D} pen @param {Viewport} viewport
  * @param {Thing[]} things @param {Thing | null} selected @param {Placed[]} problems
+ * @param {string[]} foremost the kinds that keep their names on a full plan
  */
-export function paintThings(pen, viewport, things, selected, problems) {
+export function paintThings(pen, viewport, things, selected, problems, foremost) {
   /** @type {Label[]} */ const labels = [];
   for (const thing of things.filter(({ area }) => area.length)) {
     const { tone, opacity, line, shape, dashes = [], mark } = KINDS[thing.kind];
@@ -89,12 +91,13 @@ export function paintThings(pen, viewport, things, selected, problems) {
     }
     if (thing.kind === "stairs") paintTreads(pen, viewport, thing);
     const at = viewport.toScreen(middle(thing.area));
-    if (shape) labels.push({ text: thing.name, at, ink: tone, size: 12 });
+    if (shape && (things.length <= FEW || foremost.includes(thing.kind)))
+      labels.push({ text: thing.name, at, ink: tone, size: 12 });
     if (mark && thing.mark) {
       const [x, y] = viewport.toScreen(thing.mark);
       stroke(pen, [at, [x, y]], tone, 1, [2, 3]);
       dot(pen, [x, y], isChosen ? 6 : 3, tone);
-      labels.push({ text: mark, at: [x, y + 18], ink: "muted" });
+      if (isChosen) labels.push({ text: mark, at: [x, y + 18], ink: "muted" });
     }
   }
   const spots = problems.flatMap(({ thing, at, words }) => {

@@ -8,12 +8,19 @@ import { KINDS } from "./kinds.js";
 const SETTLE = 200; // ms without a change
 const RETRY = 3000; // ms
 const PATIENCE = 60_000; // ms
+const CAMERA_KEYS = new Map([
+  ["covers", "a drawing of what it sees"],
+  ["source", "picture"],
+  ["calibration", "calibration"],
+]);
 
 export class Reviewer {
   /** @type {Review | null} */ review = null;
   /** Why there is no review of the newest draft, if the server was asked. */
   refusal = "";
   #reviewed = "";
+  /** @type {number | null} */ #wanted = null;
+  /** @type {number | null} */ #fitted = null;
   #isAsking = false;
 
   /** @param {import("./draft.js").Draft} draft @param {() => void} answered */
@@ -31,16 +38,23 @@ export class Reviewer {
     return this.isCurrent && this.review?.problems.length === 0;
   }
 
-  async follow() {
+  /** How well a camera is calibrated, if it was the one last asked about. @param {number} camera */
+  fitOf(camera) {
+    return (camera === this.#fitted && this.review?.fit) || null;
+  }
+
+  /** @param {number | null} camera the one whose calibration is wanted */
+  async follow(camera) {
+    this.#wanted = camera;
     if (this.#isAsking) return;
     this.#isAsking = true;
-    while (!this.isCurrent) {
+    while (!this.isCurrent || (this.#wanted ?? this.#fitted) !== this.#fitted) {
       await pause(this.refusal ? RETRY : SETTLE);
-      const { document } = this.draft;
-      const asking = request("POST", route("editor", "review"), { document }, { patience: PATIENCE });
-      this.refusal = await refusalOf(
-        asking.then((review) => ([this.review, this.#reviewed] = [review, JSON.stringify(document)])),
-      );
+      const body = { document: this.draft.document, camera: this.#wanted };
+      const asking = request("POST", route("editor", "review"), body, { patience: PATIENCE }).then((review) => {
+        [this.review, this.#reviewed, this.#fitted] = [review, JSON.stringify(body.document), body.camera];
+      });
+      this.refusal = await refusalOf(asking);
       this.answered();
     }
     this.#isAsking = false;
@@ -53,14 +67,22 @@ export class Reviewer {
     return found.map(({ path, message, at }) => {
       const [list, index = 0] = path;
       const thing = things.find((each) => each.kind === list && each.index === index);
-      const keys = (thing ? path.slice(2) : path).filter((key) => !String(key).startsWith("?"));
+      const event = list === "timetable" && typeof index === "number" ? this.draft.document.timetable?.[index] : null;
+      const keys = (thing || event ? path.slice(2) : path).filter((key) => !String(key).startsWith("?"));
       const { word, shape, properties } = KINDS[thing?.kind ?? "walkable"];
-      const named = keys.flatMap((key) => {
+      /** A key of the file, as the forms call it. @param {unknown} key */
+      const labelOf = (key) => {
         const label = properties.find((property) => property.key === key)?.label;
-        return key === shape ? [] : label ? `“${label}”` : typeof key === "number" ? key + 1 : key;
-      });
-      const subject = thing ? (shape ? `${word} ${thing.name}` : thing.name) : keys.length ? "" : "The venue";
-      return { thing, at, words: capital([subject, ...named, message].join(" ").trim()) };
+        return label ? `“${label}”` : CAMERA_KEYS.get(String(key));
+      };
+      const named = keys
+        .filter((key) => key !== shape)
+        .map((key) => (typeof key === "number" ? key + 1 : (labelOf(key) ?? key)));
+      const said = message.replace(/(?<=needs |or |has a )"(\w+)"/g, (quoted, key) => labelOf(key) ?? quoted);
+      const whole = event ? `In the timetable, event ${event.id}` : keys.length ? "" : "The venue";
+      const subject = thing ? (shape ? `${word} ${thing.name}` : thing.name) : whole;
+      const words = capital([subject, ...(event ? [] : named), said].join(" ").trim());
+      return { thing, at, words, event: event ? Number(index) : null };
     });
   }
 }

@@ -11,8 +11,6 @@ import { reshape, same, thingsAt, transform } from "./things.js";
 
 const SHORTEST_SPLIT = 40; // px, of an edge that shows a handle for a new corner
 
-const others = (/** @type {Thing} */ thing) => (/** @type {Thing} */ other) => !same(other, thing);
-
 /** Only what is selected can be moved, so that a stray drag pans. @param {Editor} editor @returns {Tool} */
 export function selecting(editor) {
   const { draft, selected: thing } = editor;
@@ -77,7 +75,7 @@ function movingCorner(editor, thing, handle) {
   return {
     move(to) {
       const area = structuredClone(thing.area);
-      area[part][ring].splice(corner, isNew ? 0 : 1, editor.snap(to, neighbours, others(thing)));
+      area[part][ring].splice(corner, isNew ? 0 : 1, editor.snap(to, neighbours, thing));
       change((document) => reshape(document, thing, area));
       editor.select(thing, handle);
     },
@@ -89,7 +87,7 @@ function movingAll(editor, thing, from) {
   const [change, held] = [editor.draft.begin(), nearest(thing.area.flat(2), (at) => at, from, Infinity) ?? from];
   return {
     move(to) {
-      const [x, y] = editor.snap([held[0] + to[0] - from[0], held[1] + to[1] - from[1]], [held], others(thing));
+      const [x, y] = editor.snap([held[0] + to[0] - from[0], held[1] + to[1] - from[1]], [held], thing);
       change((document) => transform(document, thing, (point) => [point[0] + x - held[0], point[1] + y - held[1]]));
     },
   };

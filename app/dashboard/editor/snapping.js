@@ -3,7 +3,13 @@
 import { nearest, nearestOn, rounded } from "./shapes.js";
 import { edgesOf } from "./things.js";
 
-const GRIDS = [0.01, 0.05, 0.1, 0.5, 1]; // m; the finest that is a pixel or two wide is used
+const GRIDS = [0.1, 0.05, 0.01]; // m; the coarsest that moves a point by no more than a pixel or so is used
+
+/** @param {XY} point @param {number} reach m @param {import("./things.js").Thing[]} things */
+export function cornerNear(point, reach, things) {
+  const corners = things.flatMap(({ area }) => area.flat(2));
+  return nearest(corners, (place) => place, point, reach);
+}
 
 /**
  * @param {XY} point @param {number} reach m
@@ -11,10 +17,9 @@ const GRIDS = [0.01, 0.05, 0.1, 0.5, 1]; // m; the finest that is a pixel or two
  * @returns {XY}
  */
 export function snapped(point, reach, things, neighbours) {
-  const corners = things.flatMap(({ area }) => area.flat(2));
-  const corner = nearest(corners, (place) => place, point, reach);
+  const corner = cornerNear(point, reach, things);
   if (corner) return corner;
-  const step = GRIDS.find((grid) => grid > reach / 6) ?? 1;
+  const step = GRIDS.find((grid) => grid < reach / 3) ?? 0.001;
   const [x, y] = point.map(
     (value, axis) =>
       neighbours.find((other) => Math.abs(other[axis] - value) < reach)?.[axis] ?? Math.round(value / step) * step,

@@ -46,7 +46,7 @@ interface Fit {
 }
 interface Review {
   problems: Problem[];
-  cameras: Record<number, Fit | undefined>;
+  fit: Fit | null;
   coverage: {
     area: number;
     blind: { area: number; shape: string };

@@ -5,13 +5,14 @@ import { button, note, section, table, toned } from "../forms.js";
 import { numbered, trace } from "../painting.js";
 import { selecting } from "../selecting.js";
 import { nearest, rounded } from "../shapes.js";
+import { cornerNear } from "../snapping.js";
 import { pairsOf } from "../things.js";
 
 /** @typedef {import("../things.js").Thing} Thing */
 /** @typedef {"pixel" | "floor"} Side */
 
 const GOOD = 0.25; // m of error
-const BUILT = ["walkable", "obstacles", "stairs"]; // only these show in a picture, so only they are snapped to
+const BUILT = ["walkable", "obstacles", "stairs"]; // only these show in a picture, so a pair snaps only to their corners
 
 /** Between a pixel, counted from the top, and the picture's canvas. @param {XY} point @returns {XY} */
 const flipped = ([x, y]) => [x, -y];
@@ -57,7 +58,7 @@ export class Calibrating {
   /** @param {Thing} camera @returns {Tool} */
   onPlan(camera) {
     const [half, adjusting] = [this.#halfOf(camera), camera.item.covers ? selecting(this.editor) : null];
-    const snap = (/** @type {XY} */ point) => this.editor.snap(point, [], ({ kind }) => BUILT.includes(kind));
+    const snap = (/** @type {XY} */ point) => this.#snap(point);
     return {
       hint: half?.pixel ? "Now click the same spot on the plan." : "The plan",
       aims: true,
@@ -107,9 +108,16 @@ export class Calibrating {
     numbered(pen, this.editor.sheet.viewport, this.#points(camera, "floor"));
   }
 
+  /** @param {XY} point */
+  #snap(point) {
+    const { things, isSnapping, sheet } = this.editor;
+    const built = things.filter(({ kind }) => isSnapping && BUILT.includes(kind));
+    return cornerNear(point, sheet.reach, built) ?? rounded(point);
+  }
+
   /** @param {Thing} camera */
   #fit({ index, item }) {
-    const fit = this.editor.reviewer.review?.cameras[index];
+    const fit = this.editor.reviewer.fitOf(index);
     return fit?.errors.length === pairsOf(item).length ? fit : null;
   }
 

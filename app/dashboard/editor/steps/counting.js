@@ -66,7 +66,7 @@ export class Counting {
       "Detector",
       note(words ?? `It uses the ${kind} detector.`),
       this.#verdicts.has(detector?.model) && h("p", {}, this.#verdicts.get(detector.model)),
-      editor.reviewer.review?.cameras[camera.index]
+      editor.reviewer.fitOf(camera.index)
         ? row(
             video && button("Count pictures", () => this.#begin(camera, video)),
             uploadButton("Upload a recording", VIDEOS, useRecording),

@@ -55,5 +55,5 @@ export function importDrawing(editor, file) {
 /** @param {{name: string, lines: number, role: string | null}} layer */
 function roleField({ name, lines, role }) {
   const options = ROLES.map((value) => h("option", { value, selected: value === role }, capital(value)));
-  return field(`${name}, ${lines} lines`, h("select", { name }, h("option", { value: "" }, "Left out"), options));
+  return field(`${name} (${lines})`, h("select", { name }, h("option", { value: "" }, "Left out"), options));
 }
