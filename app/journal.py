@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 BACKLOG = 20_000  # entries kept while the disk refuses them; the oldest go first
 RETRY = 1.0  # s
+SAVE_WITHIN = 5.0  # s for which anyone waits for the disk
 ID_GAP = 1000  # ids skipped at a start, as a crash may have left some sent and not yet written
 MIGRATIONS = [
     "CREATE TABLE entries (number INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, id INTEGER,"
@@ -42,10 +43,16 @@ class Journal:
         self._changed = threading.Condition()
         self._entries: deque[Entry] = deque(maxlen=BACKLOG)
         self._memory: Memory | None = None
-        self._asked = self._saved = 0
+        self._asked = self._saved = self._failed = 0
+        self._unreported = 0  # of the entries that were lost
         self._closing = False
         self._thread = threading.Thread(target=self._run, name="journal", daemon=True)
         self.healthy = True
+        self.lost = 0  # entries for which the backlog had no room
+
+    @property
+    def backlog(self) -> int:
+        return len(self._entries)
 
     def memory(self) -> Memory:
         """Like `commands`, to be read before `start`."""
@@ -62,32 +69,39 @@ class Journal:
         """Note the start, and return the first free id. It follows the clock too, so it rises if the file is lost."""
         last = self._database.execute("SELECT max(id) FROM entries").fetchone()[0] or 0
         first = max(last + ID_GAP, int(wall))
-        self._commit([Entry(wall, "start", {"id": first})], None)
         self._thread.start()
+        self.write([Entry(wall, "start", {"id": first})], None)
+        self.flush()
         return first + 1
 
     def write(self, entries: Sequence[Entry], memory: Memory | None) -> None:
         if entries or memory:
             with self._changed:
-                self._entries.extend(entries)
+                self._keep(entries)
                 self._memory = memory or self._memory
                 self._asked += 1
                 self._changed.notify_all()
 
-    def flush(self, timeout: float) -> bool:
-        """Wait until all that has been written so far is on the disk, and say whether it is."""
+    def flush(self) -> bool:
+        """Wait until all that has been written so far is on the disk or has failed, and say whether it is there."""
         with self._changed:
             asked = self._asked
-            return self._changed.wait_for(lambda: self._saved >= asked, timeout)
+            self._changed.wait_for(lambda: max(self._saved, self._failed) >= asked, SAVE_WITHIN)
+            return self._saved >= asked
 
     def close(self) -> None:
         if self._thread.is_alive():
-            self.flush(timeout=5)
+            self.flush()
             with self._changed:
                 self._closing = True
                 self._changed.notify_all()
             self._thread.join()
         self._database.close()
+
+    def _keep(self, entries: Sequence[Entry]) -> None:
+        lost = max(0, len(self._entries) + len(entries) - BACKLOG)
+        self.lost, self._unreported = self.lost + lost, self._unreported + lost
+        self._entries.extend(entries)
 
     def _run(self) -> None:
         while True:
@@ -97,19 +111,25 @@ class Journal:
                     return
                 entries, memory, asked = list(self._entries), self._memory, self._asked
                 self._entries.clear()
-                self._memory = None
+                self._memory, lost = None, self._unreported
             try:
-                self._commit(entries, memory)
+                gap = [Entry(entries[0].time, "gap", {"entries": lost})] if lost and entries else []
+                self._commit([*gap, *entries], memory)
             except sqlite3.Error as error:
                 if self.healthy:
                     log.error("The journal cannot be written, and will keep trying: %s", error)
                 with self._changed:
-                    self._entries = deque([*entries, *self._entries], BACKLOG)
-                    self._memory, self.healthy = self._memory or memory, False
+                    entries += self._entries
+                    self._entries.clear()
+                    self._keep(entries)
+                    self._memory, self._failed, self.healthy = self._memory or memory, asked, False
+                    self._changed.notify_all()
                     self._changed.wait_for(lambda: self._closing, RETRY)
             else:
+                if not self.healthy:
+                    log.info("The journal is being written again")
                 with self._changed:
-                    self._saved, self.healthy = asked, True
+                    self._saved, self.healthy, self._unreported = asked, True, self._unreported - lost
                     self._changed.notify_all()
 
     def _commit(self, entries: Sequence[Entry], memory: Memory | None) -> None:

@@ -1,5 +1,6 @@
 """The venue file of a running server, and every version of it that the server has seen."""
 
+import fcntl
 import os
 import shutil
 import sqlite3
@@ -7,11 +8,13 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from app.storage import open_database
+from config.errors import InputError
 from config.loading import load_venue, read
 from config.saving import Document, confine, content_of, document_of, unmasked
 from config.venue import Venue
@@ -45,15 +48,35 @@ class VenueSource:
         """`model` overrules the file's."""
         self.path, self._model = path.absolute(), model
         self._database = open_database(data / "versions.sqlite", MIGRATIONS)
-        self._storing, self._saving = threading.Lock(), threading.Lock()
+        self._storing, self._saving, self._claiming = threading.Lock(), threading.Lock(), threading.Lock()
         self._in_force: bytes | None = None
+        self._claimed: BinaryIO | None = None
 
     def close(self) -> None:
         with self._storing:
             self._database.close()
+        if self._claimed is not None:
+            self._claimed.close()
+
+    def claim(self) -> None:
+        """Lock the file against other servers. Call it often: a save, by hand too, puts another file in its place."""
+        try:
+            with self._claiming, ExitStack() as stack:
+                if self._claimed is None or not os.path.samestat(os.fstat(self._claimed.fileno()), self.path.stat()):
+                    file = stack.enter_context(self.path.open("rb"))
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    stack.pop_all()
+                    if self._claimed is not None:
+                        stack.enter_context(self._claimed)
+                    self._claimed = file
+        except BlockingIOError:
+            raise InputError(f"{self.path}: another server is running this venue") from None
+        except OSError:  # it is not there yet, or on a file system without locks
+            pass
 
     def load(self) -> Venue | None:
         """The venue to start on."""
+        self.claim()
         self._in_force = content = self._content()
         if content is None:
             return None
@@ -94,6 +117,7 @@ class VenueSource:
     def save(self, document: Document, version: str | None, by: str, apply: Apply) -> None:
         """Either the file and the running venue both change, or neither does."""
         with self._saving:
+            self.claim()
             before = self._content()
             if version != (None if before is None else self._version(before)):
                 raise Outdated

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
 import platformdirs
@@ -12,6 +12,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from config.errors import InputError
 
 Port = Annotated[int, Field(ge=0, le=65535)]  # 0 takes any free one
+Days = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+LogFormat = Literal["text", "json"]
 MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 
@@ -32,6 +34,9 @@ class Settings(BaseSettings):
     notify: SecretStr = SecretStr("")  # apprise addresses, apart by spaces
     escalate: SecretStr = SecretStr("")
     keep_positions: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 72.0  # hours; 0 stores none
+    keep_replay: Days = 30.0
+    keep_journal: Days = 3650.0
+    log_format: LogFormat = "text"
 
     @model_validator(mode="after")
     def _key_has_its_certificate(self) -> Self:

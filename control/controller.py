@@ -316,7 +316,7 @@ class Controller:
         self._resuming = {device: permit for device, permit in self._resuming.items() if device in leases}
         self._faults.move_to(rules, now.steady)
         self.shifts = {event.id: self.shifts.get(event.id, 0.0) for event in venue.timetable}
-        self.proposal = self._outlook = self._advice = None
+        self.proposal = self._advice = None
         self._last_order, self._remember = now.steady, True
 
     # Restarts

@@ -16,6 +16,7 @@ from prediction.results import Reading, ZoneReading
 GRACE = 10.0  # s after the start in which cameras and the broker may still be connecting
 MENDED = 2.0  # s for which a fault must be gone
 STRAY = 3.0  # s for which people must be off the floor, or none of them
+MINOR_PARTS = ("notifications", "cluster", "clock")  # of the server: control goes on when they fail
 DEVICE_FAULTS = {
     "unconfirmed": "has not confirmed its command",
     "silent": "has stopped reporting",
@@ -74,7 +75,7 @@ class Faults:
         late = Cause("stale", "forecast", "warning", "Forecasts are late: only measured density is watched")
         yield from self._steady(late, stale, now)
         for part, message in sight.troubles.items():
-            yield Cause("server", part, "warning" if part in ("notifications", "cluster") else "critical", message)
+            yield Cause("server", part, "warning" if part in MINOR_PARTS else "critical", message)
         stray = sight.reading.outside > 0
         if self._latches["off_floor", ""].update(stray, not stray, now, STRAY, STRAY):
             message = "People are detected far off the floor: check the cameras' calibration and the plan"

@@ -84,6 +84,10 @@ class Feed:
         self._tracker.inherit(old._tracker)
         self._losses.inherit(old._losses)
 
+    @property
+    def arrived(self) -> float:
+        return self._clock.arrived
+
     def on_floor(self, frame: Frame) -> Frame:
         """The frame with its boxes turned into positions. One above the horizon or in a mask is nobody on the floor."""
         if frame.boxes is None:

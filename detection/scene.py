@@ -56,6 +56,10 @@ class Scene:
         with self._lock:
             return {name: feed.status(now) for name, feed in self._feeds.items()}
 
+    def ages(self, now: float) -> dict[str, float]:
+        """The seconds since each camera's newest usable frame came; infinite before its first."""
+        return {name: now - feed.arrived for name, feed in self._feeds.items()}
+
     def reports(self, now: float, wall: float) -> dict[str, Report]:
         lags = self._fusion.lags.seconds
         with self._lock:

@@ -10,6 +10,8 @@ from typing import Annotated
 
 import typer
 
+from app import logs
+
 
 def demo(
     data: Annotated[
@@ -22,8 +24,7 @@ def demo(
 ) -> None:
     """Run the whole product on a simulated event, as a rehearsal."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the server takes over; it removes the folder
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
+    logs.configure()
 
     from app.demo.running import run_demo
     from config.settings import load_settings
@@ -31,5 +32,5 @@ def demo(
     with tempfile.TemporaryDirectory(prefix="crowdward-demo-", ignore_cleanup_errors=True) as temporary:
         sound = run_demo(load_settings(data=data or temporary, host=host, port=port, mqtt_port=mqtt_port), ask)
     # All is saved and closed. Compiled code cannot be interrupted, and tearing Python down under it can crash.
-    sys.stderr.flush()
+    logging.shutdown()
     os._exit(0 if sound else 1)

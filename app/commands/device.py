@@ -1,7 +1,6 @@
 """`crowdward device`."""
 
 import json
-import logging
 import signal
 import threading
 import time
@@ -13,6 +12,7 @@ from urllib.parse import quote
 
 import typer
 
+from app import logs
 from app.commands.options import AsJson, Authority, VenueFile, finite
 from config.errors import InputError
 
@@ -63,8 +63,7 @@ def device(
             line = f"{time.strftime('%H:%M:%S')} {chosen}: {state} ({why})"
             print(json.dumps({"time": time.time()} | report) if as_json else line, flush=True)
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
+    logs.configure()
     stopping = threading.Event()
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: stopping.set())

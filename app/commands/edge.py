@@ -1,6 +1,5 @@
 """`crowdward edge`."""
 
-import logging
 import signal
 import sys
 from contextlib import suppress
@@ -8,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from app import logs
 from app.commands.filming import CameraId, Source, filming
 from app.commands.options import Authority, VenueFile
 
@@ -26,8 +26,7 @@ def edge(
     from app.edge import run
 
     plan, chosen, _ = filming(venue, camera, source)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
+    logs.configure()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt):
         run(plan, chosen, url, token, ca)

@@ -45,7 +45,8 @@ def report(
         since = max(first, until - USUAL_PERIOD) if start is None else _time(start, zone, "--from")
         if start is not None and end is not None and until <= since:
             raise InputError("--to must be after --from")
-        if until <= since or not archive.size("state", since, until):
+        has_entries = archive.entries(since, until, 1) and archive.view("venue", until)  # all that trimming leaves
+        if until <= since or not (has_entries or archive.size("state", since, until)):
             first_time, last_time = (
                 f"{datetime.fromtimestamp(time, zone):%Y-%m-%dT%H:%M:%S}" for time in (first, last)
             )

@@ -9,12 +9,14 @@ from typing import Annotated
 
 import typer
 
+from app import logs
 from app.commands.libraries import loading
 from app.commands.options import Authority, Model, Scheduler, TlsCert, TlsKey
 from app.commands.token import DataFolder
 from config.errors import InputError
 
 USUAL = Path("venue.yaml")
+KERNELS = ("compile", "forecast", "plan", "member", "trial")  # the threads that may stay in one for long
 
 
 def serve(
@@ -40,6 +42,13 @@ def serve(
     keep_positions: Annotated[
         float | None, typer.Option(help="Hours after which positions are deleted; 0 stores none.", show_default="72")
     ] = None,
+    keep_replay: Annotated[
+        float | None, typer.Option(help="Days for which uneventful time can be replayed.", show_default="30")
+    ] = None,
+    keep_journal: Annotated[
+        float | None, typer.Option(help="Days after which the rest of the journal is deleted.", show_default="3650")
+    ] = None,
+    log_format: Annotated[str | None, typer.Option(help="text or json.", show_default="text")] = None,
 ) -> None:
     """Run the server: take in cameras, forecast, alert, and command gates and signs."""
     from app.cluster.joining import check_scheduler
@@ -63,16 +72,27 @@ def serve(
         escalate=" ".join(escalate or ()) or None,
         keep_positions=keep_positions,
         scheduler=scheduler,
+        keep_replay=keep_replay,
+        keep_journal=keep_journal,
+        log_format=log_format,
     )
     check_scheduler(settings.scheduler)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
+    logs.configure(settings.log_format)
 
     with loading():
         from app.server.running import run
 
-    run(venue, settings, model)
-    if any(thread.name.startswith(("compile", "member")) for thread in threading.enumerate()):
-        # All is saved and closed. Compiled code cannot be interrupted, and tearing Python down under it can crash.
-        sys.stderr.flush()
-        os._exit(0)
+    try:
+        run(venue, settings, model)
+    except InputError as error:
+        _leave_kernels(2, f"{error}\n")
+        raise
+    _leave_kernels(0)
+
+
+def _leave_kernels(status: int, last_words: str = "") -> None:
+    """All is saved and closed. Compiled code cannot be interrupted, and tearing Python down under it can crash."""
+    if any(thread.name.startswith(KERNELS) for thread in threading.enumerate()):
+        logging.shutdown()
+        print(last_words, end="", file=sys.stderr, flush=True)
+        os._exit(status)

@@ -20,6 +20,7 @@ RECORD_EVERY = 1.0  # s
 GAP = 5.0  # s between two recorded states, past which the server counts as having been away
 POSITIONAL = ("crowd", "map")  # the views that say where single people are
 PAGE = 50  # rows that are read, or deleted, under one lock
+JOURNAL_PAGE = 500  # the same for deleting the journal's rows, which are smaller
 CENTIMETRE = 0.01  # m
 MIGRATIONS = [
     "CREATE TABLE views (kind TEXT NOT NULL, time REAL NOT NULL, data BLOB NOT NULL);"
@@ -31,7 +32,7 @@ MIGRATIONS = [
 
 @dataclass(frozen=True)
 class Hold:
-    """A period whose positions do not expire."""
+    """A period of which nothing is deleted."""
 
     id: int
     start: float
@@ -114,6 +115,30 @@ class Archive:
             return True
         self._run(self._positions, "PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would keep copies
         return False
+
+    def critical_periods(self) -> list[tuple[float, float]]:
+        """From the opening to the end of each alert that was ever critical."""
+        query = (
+            "SELECT min(time), max(time), min(json_extract(data, '$.open')) FROM entries WHERE kind = 'alert'"
+            " GROUP BY id HAVING max(json_extract(data, '$.level') = 'critical')"
+        )
+        return [(start, np.inf if is_open else end) for start, end, is_open in self._run(self._journal, query)]
+
+    def drop_views(self, kind: str, start: float, end: float) -> bool:
+        """Delete some of the views that stood only between two times. True if there may be more."""
+        statement = (
+            "DELETE FROM views WHERE rowid IN (SELECT rowid FROM views WHERE kind = ?1 AND time > ?2"
+            " AND time < (SELECT max(time) FROM views WHERE kind = ?1 AND time <= ?3) LIMIT ?4) RETURNING time"
+        )
+        return bool(self._run(self._journal, statement, kind, start, end, JOURNAL_PAGE))
+
+    def drop_entries(self, start: float, end: float) -> bool:
+        """The entry with the highest id stays, since the next ids have to rise from it."""
+        statement = (
+            "DELETE FROM entries WHERE number IN (SELECT number FROM entries WHERE time > ? AND time < ?"
+            " AND id IS NOT (SELECT max(id) FROM entries) LIMIT ?) RETURNING time"
+        )
+        return bool(self._run(self._journal, statement, start, end, JOURNAL_PAGE))
 
     def _home(self, kind: str) -> sqlite3.Connection:
         return self._positions if kind in POSITIONAL else self._journal

@@ -1,4 +1,4 @@
-"""Copies the board into the archive, and deletes positions when their time is up. Nobody waits for either."""
+"""Copies the board into the archive. Nobody waits for that."""
 
 import shutil
 import sqlite3
@@ -16,8 +16,6 @@ from config.settings import Settings
 from detection.crowd import Crowd
 
 SCORE_EVERY = 10.0  # s
-EXPIRE_EVERY = 10.0  # s
-BREATHER = 0.02  # s between two deletions, in which the recording can write
 RESERVE = 500e6  # bytes of the disk that are left for orders and alerts
 FROM_BOARD = ("venue", "alerts", "commands", "summary", "map", "state")
 
@@ -25,30 +23,27 @@ FROM_BOARD = ("venue", "alerts", "commands", "summary", "map", "state")
 class Recorder:
     def __init__(self, settings: Settings, desk: Desk, accuracy: Callable[[], Any]) -> None:
         self._settings, self._desk, self._accuracy = settings, desk, accuracy
-        self._archive, self._expiring = (Archive(settings.data, desk.venue.id) for _ in range(2))
+        self._archive = Archive(settings.data, desk.venue.id)
         self._written: dict[str, str] = {}
         self._crowd: Crowd | None = None
         self._score, self._scored = Post(accuracy), time.monotonic()
 
     def start(self, workers: Workers) -> None:
         workers.repeat("record", self._record, RECORD_EVERY)
-        workers.repeat("expire", lambda: self._expire(workers), EXPIRE_EVERY)
 
     def close(self) -> None:
         self._archive.close()
-        self._expiring.close()
 
     def _record(self) -> None:
-        troubles = self._desk.troubles
         if shutil.disk_usage(self._settings.data).free < RESERVE:
-            troubles["recording"] = "The disk is nearly full: nothing is recorded for replay or the report"
+            self._desk.trouble("recording", "The disk is nearly full: nothing is recorded for replay or the report")
             return
         try:
             self._copy()
         except sqlite3.Error:
-            troubles["recording"] = "Writing fails: nothing is recorded for replay or the report"
+            self._desk.trouble("recording", "Writing fails: nothing is recorded for replay or the report")
             raise
-        troubles.pop("recording", None)
+        self._desk.trouble("recording", None)
 
     def _copy(self) -> None:
         desk, keeps_positions = self._desk, self._settings.keep_positions > 0
@@ -66,8 +61,3 @@ class Recorder:
         if keeps_positions and crowd is not None and crowd is not self._crowd:
             self._archive.add("crowd", now, pack(crowd))
             self._crowd = crowd
-
-    def _expire(self, workers: Workers) -> None:
-        before = self._desk.clock.now().wall - 3600 * self._settings.keep_positions
-        while not workers.stopping and self._expiring.expire(before):
-            time.sleep(BREATHER)

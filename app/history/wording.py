@@ -8,6 +8,7 @@ from control.states import State
 
 SENTENCES = {
     "start": "The server started",
+    "gap": "{entries} entries before this were lost, while the disk refused them",
     "venue": "Venue version {version} is in force",
     "release": "Released {kind} {device}",
     "order": "Gave {kind} {device} an order",
@@ -22,7 +23,7 @@ SENTENCES = {
     "sign_in": "Signed in as {role}",
     "issue": "Issued a {what} to {name} as {role}",
     "revocation": "Revoked the access of {name}",
-    "hold": "Put positions on hold {hold}",
+    "hold": "Put a period on hold {hold}",
     "lift": "Lifted hold {hold}",
     "export": "Exported the {what}",
 }

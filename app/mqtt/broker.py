@@ -21,7 +21,7 @@ from amqtt.mqtt.connack import NOT_AUTHORIZED, SERVER_UNAVAILABLE, ConnackPacket
 from amqtt.mqtt.protocol.broker_handler import BrokerProtocolHandler
 from amqtt.mqtt.publish import PublishPacket
 
-from app import tls
+from app import logs, tls
 from app.access import Access, Identity
 from app.allowance import Allowance
 from app.connections import Listener
@@ -193,7 +193,7 @@ async def serve() -> None:
 
 
 if __name__ == "__main__":
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logs.configure()
     for noisy in ("amqtt", "transitions", "asyncio"):  # they log each broken connection, some with its password
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
     asyncio.new_event_loop().run_until_complete(serve())

@@ -30,6 +30,7 @@ class EmbeddedBroker:
         self._setup = Setup(*self._sockets, password, settings.data, LARGEST_FRAME, settings.tls_cert, settings.tls_key)
         self._topics = topics
         self._closing, self._woken = threading.Event(), threading.Event()
+        self._replacing = False
         self._thread = threading.Thread(target=self._supervise, name="broker", daemon=True)
         self._thread.start()
 
@@ -37,6 +38,9 @@ class EmbeddedBroker:
         """Apply another venue's rights."""
         self._topics = topics
         self._woken.set()
+
+    def replace(self) -> None:
+        self._replacing = True
 
     def close(self) -> None:
         self._closing.set()
@@ -66,8 +70,8 @@ class EmbeddedBroker:
                     process.stdin.write(pickle.dumps(news))
 
             tell(self._setup)
-            told = None
-            while not self._closing.is_set():
+            told, self._replacing = None, False
+            while not (self._closing.is_set() or self._replacing):
                 if process.poll() is not None:
                     log.error("The embedded broker ended with status %d, and is started again", process.returncode)
                     return

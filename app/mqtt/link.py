@@ -12,6 +12,7 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 
 from app.allowance import Allowance
+from app.logs import event
 from app.mqtt.client import KEEPALIVE, client_for, why_not_connected
 from app.mqtt.topics import Topics
 from app.server.workers import Seldom
@@ -39,7 +40,9 @@ class Link:
     """It subscribes to each topic by name, so that it can leave one that floods. Mosquitto has no limit on rate."""
 
     def __init__(self, address: BrokerAddress, topics: Topics) -> None:
-        self.connected = False  # and subscribed
+        self.subscribed = False
+        self.silent = False  # it only listens
+        self.overhear: Listener | None = None  # gets every server's heartbeats, if it is set before `start`
         self.address = address
         self._problem: str | None = None
         self._muted: set[str] = set()
@@ -47,6 +50,10 @@ class Link:
         self._client = client_for(address.private or address, f"crowdward{secrets.token_hex(6)}")
         self._hearing: _Hearing | None = None
         self.change(topics)
+
+    @property
+    def connected(self) -> bool:
+        return self.subscribed and not self.silent
 
     def change(self, topics: Topics) -> None:
         """Prepare for a venue's next version: `listen` and `start` follow. Until then, the last one's go on."""
@@ -65,6 +72,8 @@ class Link:
         own: list[Listener] = [lambda topic, payload: receive(topics.parts(topic), payload)]
         listeners = {topic: self._listeners.get(topic, own) for topic in topics.inbound}
         allowances = {topic: Allowance(shares) for topic, shares in topics.inbound.items()}
+        if self.overhear:
+            listeners[topics.full("status")], allowances[topics.full("status")] = [self.overhear], Allowance(1)
         before, self._hearing = self._hearing, _Hearing(listeners, self._retained, allowances)
         if before is not None:
             if gone := before.listeners.keys() - listeners:
@@ -92,7 +101,7 @@ class Link:
         if self.connected:
             with suppress(RuntimeError):
                 self._client.publish(self._topics.full("status"), json.dumps(OFFLINE)).wait_for_publish(1)
-        self.connected = False
+        self.subscribed = False
         self._client.disconnect()
         self._client.loop_stop()
 
@@ -114,8 +123,8 @@ class Link:
         if refused:
             self._lost(f"does not let the server read {', '.join(refused)}")
             return
-        self.connected, self._problem = True, None
-        log.info("Connected to the broker at %s", self.address)
+        self.subscribed, self._problem = True, None
+        log.info("Connected to the broker at %s", self.address, extra=event("broker", connected=True))
 
     def _message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         topic, hearing = message.topic, self._hearing
@@ -149,5 +158,5 @@ class Link:
 
     def _lost(self, problem: str) -> None:
         if problem != self._problem:
-            log.error("The broker at %s %s", self.address, problem)
-        self.connected, self._problem = False, problem
+            log.error("The broker at %s %s", self.address, problem, extra=event("broker", connected=False))
+        self.subscribed, self._problem = False, problem

@@ -90,7 +90,7 @@ def _settings(folder: Path, own: BrokerAddress, certificate: Path | None, key: P
 
 
 def _rights(topics: Topics, holders: Iterable[Identity]) -> list[str]:
-    lines = _user(SERVER, topics.inbound, topics.outbound)
+    lines = _user(SERVER, [*topics.inbound, topics.full("status")], topics.outbound)
     for who in holders:
         read = [topic for topic in (*topics.inbound, *topics.outbound) if topics.may_receive(who, topic)]
         lines += _user(who.name, read, [topic for topic in topics.inbound if topics.may_publish(who, topic)])

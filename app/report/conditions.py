@@ -57,6 +57,8 @@ class Conditions:
                 self._note_gap(known, time)
             known = following if following - time <= GAP else time + RECORD_EVERY
             self._take(state, time, known)
+        if in_force is None:
+            self._adopt(archive.view("venue", end))
         if known < end:
             self._note_gap(known, end)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from app.devices.switchboard import Switchboard
 from app.journal import Journal
+from app.logs import event
 from app.mqtt.catalogue import topics_of
 from app.mqtt.link import Link
 from app.notifying import Notifier
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 MOST_COMMANDS = 1000  # kept at hand; the journal has them all
 POSTED_COMMANDS = 50
+LOGGED = ("id", "kind", "subject", "open", "device", "state", "source", "by")
 
 
 class Desk:
@@ -38,6 +40,7 @@ class Desk:
         self.clock, self.board, self.journal, self.link, self._metrics = Clock(), Board(), journal, link, metrics
         self.notifier, self._wiring = notifier, wiring
         now = self.clock.now()
+        self.started = now.wall
         self._commands, memory = journal.commands(MOST_COMMANDS), journal.memory()
         self._controller = Controller(venue, wiring, memory, journal.start(now.wall), now)
         self._lock = threading.RLock()
@@ -64,7 +67,8 @@ class Desk:
         """Check, commit and change within one turn, so that no order or emergency comes between them."""
         rules = Rules(venue, self._wiring)
         with self.turn() as (controller, now):
-            check_change(self.venue, venue, controller, now)
+            if venue is not self.venue:
+                check_change(self.venue, venue, controller, now)
             commit()
             controller.move_to(venue, rules, now)
             self.link.change(topics_of(venue))
@@ -73,6 +77,13 @@ class Desk:
             zones = {name: seen.reading.zones.get(name, unseen[name]) for name in unseen}
             cameras = {camera.id: seen.cameras.get(camera.id, "silent") for camera in venue.cameras}
             self.sight = replace(seen, reading=replace(seen.reading, zones=zones), cameras=cameras)
+
+    def trouble(self, part: str, message: str | None) -> None:
+        """Open an alert about a part of the server, or end it."""
+        if message:
+            self.troubles[part] = message
+        else:
+            self.troubles.pop(part, None)
 
     def brief(self) -> Brief:
         with self._lock:
@@ -116,7 +127,15 @@ class Desk:
 def _log(entry: Entry) -> None:
     """Free text is quoted, so that it cannot pass for a line of the log."""
     data = entry.data
+    extra = event(entry.kind, **{key: data[key] for key in LOGGED if key in data})
     if entry.kind == "alert":
-        log.info("Alert %d %s: %r", data["id"], data["level"] if data["open"] else "cleared", data["message"])
+        extra["fields"]["severity"] = data["level"]
+        log.info(
+            "Alert %d %s: %r", data["id"], data["level"] if data["open"] else "cleared", data["message"], extra=extra
+        )
     elif entry.kind == "command":
-        log.info("Command %d, %s %s %s: %r", *(data[key] for key in ("id", "kind", "device", "state", "reason")))
+        words = (data[key] for key in ("id", "kind", "device", "state", "reason"))
+        log.info("Command %d, %s %s %s: %r", *words, extra=extra)
+    elif entry.kind == "confirmation":
+        extra["fields"]["after"] = after = round(data["confirmed"] - data["time"], 3)
+        log.info("Command %d confirmed after %.1f s", data["id"], after, extra=extra)

@@ -21,18 +21,19 @@ class Loops:
         self.venue, self._metrics, self._scheduler = venue, metrics, scheduler
         self.scene, self._site, self.workers = Scene(venue), Site(venue), Workers(metrics)
 
-    def start(self, desk: Desk, before: "Loops | None") -> None:
-        """The desk has this venue by now, and the tick of the loops `before` has ended."""
+    def start(self, desk: Desk, before: "Loops | None", afresh: bool) -> None:
+        """The desk has this venue by now, and the tick `before` has ended. `afresh` keeps nothing that was learnt."""
         venue, scene, workers, metrics = self.venue, self.scene, self.workers, self._metrics
-        self._cluster = join(self._scheduler, venue, partial(_tell, desk))
+        self._cluster = join(self._scheduler, venue, partial(desk.trouble, "cluster"))
         self.slow = SlowLoop(self._site, Scorecard(venue), desk, workers, self._cluster)
         self.intake = Intake(venue, scene, desk, workers, metrics)
         self.quick = QuickLoop(venue, self._site, scene, self.intake, self.slow, desk, workers, metrics)
         if before is not None:
             scene.inherit(before.scene)
             self.intake.frames.inherit(before.intake.frames)
-            self.slow.inherit(before.slow)
             self.quick.inherit(before.quick)
+            if not afresh:
+                self.slow.inherit(before.slow)
         desk.link.start(self.intake.message)
         self.quick.start()
 
@@ -41,10 +42,3 @@ class Loops:
             self._cluster.close()
         self.workers.close()
         self.slow.close()
-
-
-def _tell(desk: Desk, trouble: str | None) -> None:
-    if trouble:
-        desk.troubles["cluster"] = trouble
-    else:
-        desk.troubles.pop("cluster", None)

@@ -21,8 +21,11 @@ class Metrics:
         )
         self.errors = counter("step_errors", "Steps that ended in an error", "step")
         self.frames = counter("frames", "Camera frames: accepted, refused, or dropped for a newer one", "outcome")
+        for outcome in ("accepted", "refused", "dropped"):  # a series that starts at its first count hides that count
+            self.frames.labels(outcome)
         self.refused = counter("messages_refused", "MQTT messages other than frames that could not be used")
         self.sent = counter("commands_sent", "Commands published, repeats included")
+        self.replaced = counter("parts_replaced", "Times that a watchdog has replaced a part that hung", "part")
         self.checks = gauge("ready", "Each of the readiness checks", "check")
         self.forecast_age = gauge("forecast_age_seconds", "Age of the crowd behind the latest forecast")
         self.forecast_members = gauge("forecast_members", "Members of the latest forecast")

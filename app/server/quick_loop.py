@@ -105,7 +105,9 @@ class QuickLoop:
             if now.steady - self._beat >= HEARTBEAT:
                 self._beat = now.steady
                 self._desk.link.publish(
-                    "status", {"online": True, "time": now.wall, "ready": self._desk.ready} | status
+                    "status",
+                    {"online": True, "time": now.wall, "started": self._desk.started, "ready": self._desk.ready}
+                    | status,
                 )
 
     def _look(self, now: Moment) -> Reading:

@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import socket
+import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -53,7 +54,10 @@ def run(given: Path | Venue, settings: Settings, model: str | None = None) -> No
         _announce(server.url, address, access, settings.rehearsal)
         if venue is None:
             print(f"No venue yet: the editor will save it as {given}", flush=True)
+        service.refusal.add_done_callback(lambda _: server.stop())
         server.run()
+    if service.refusal.done():
+        raise InputError(service.refusal.result())
     log.info("Stopped. Devices keep their commands until the leases run out, then take their fallbacks")
 
 
@@ -77,5 +81,8 @@ def _announce(url: str, broker: BrokerAddress, access: Access, rehearsal: bool) 
     if rehearsal:
         lines.append("Rehearsal: no real device can be moved")
     if not access.anyone_signed_in():
-        lines.append(f"Sign in:   {url}{access.link('admin', Role.ADMIN)}")
+        try:
+            lines.append(f"Sign in:   {url}{access.link('admin', Role.ADMIN)}")
+        except sqlite3.Error as error:  # a full disk is no reason not to start
+            log.error("No sign-in link can be stored: %s", error)
     print("\n".join(lines), flush=True)

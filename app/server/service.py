@@ -3,13 +3,16 @@
 import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from functools import partial
 
 from app.access import Access
 from app.history.archive import Archive
 from app.history.recorder import Recorder
+from app.history.retention import Retention
 from app.journal import Journal
+from app.logs import event
 from app.mqtt.catalogue import topics_of
 from app.mqtt.embedded import EmbeddedBroker
 from app.mqtt.link import Link
@@ -17,7 +20,10 @@ from app.notifying import Notifier
 from app.server.desk import Desk
 from app.server.loops import Loops
 from app.server.metrics import Metrics
+from app.server.rivals import Rivals
 from app.server.views import venue_version
+from app.server.vitals import LOG_EVERY, Vitals
+from app.server.watchdog import Watchdog
 from app.server.workers import Workers
 from app.venue_source import NotSaved, VenueSource
 from app.video import Videos
@@ -28,6 +34,10 @@ from config.venue import Venue
 from control.rules import Wiring
 
 log = logging.getLogger(__name__)
+
+WATCH_EVERY = 0.25  # s
+BROKER_PATIENCE = 20.0  # s
+FORECAST_PATIENCE = 60.0  # s
 
 
 class Service:
@@ -43,6 +53,7 @@ class Service:
         self._wiring, self._address, self._embedded = wiring, address, embedded
         self._notifier = Notifier(settings)
         self.parts = Basics(settings, access, Metrics(), lambda: {"venue": False}, source, self._save)
+        self.refusal: Future[str] = Future()  # why it must not run after all
         self._loops: Loops | None = None
         self._videos = Videos(
             lambda *frame: self._live.intake.frames.take(*frame), lambda *fault: self._live.scene.explain(*fault)
@@ -80,7 +91,7 @@ class Service:
 
     def _save(self, document: Document, version: str | None, by: str) -> None:
         self.parts.source.save(document, version, by, partial(self.take, by=by))
-        log.info("The venue was saved by %r", by)
+        log.info("The venue was saved by %r", by, extra=event("save", by=by))
 
     def _begin(self, loops: Loops, commit: Callable[[], None]) -> None:
         venue, settings, metrics = loops.venue, self.parts.settings, self.parts.metrics
@@ -90,22 +101,58 @@ class Service:
             desk = Desk(venue, self._wiring, journal, link, metrics, self._notifier)
             archive = stack.enter_context(closing(Archive(settings.data, venue.id)))
             recorder = stack.enter_context(closing(Recorder(settings, desk, lambda: self._live.slow.accuracy())))
+            retention = stack.enter_context(closing(Retention(settings, venue.id, desk.clock)))
+            workers = stack.enter_context(closing(Workers(metrics)))
             commit()
             self._stack = stack.pop_all()
+        watches = self._watches(desk)
         self._start(loops, desk, archive)
-        recorder.start(self._stack.enter_context(closing(Workers(metrics))))
+        recorder.start(workers)
+        retention.start(workers)
+        for name, watch in watches.items():
+            workers.repeat(f"watch {name}", watch, WATCH_EVERY)
+        metrics.registry.register(vitals := Vitals(desk, lambda: self._live, metrics, settings.data))
+        workers.repeat("vitals", vitals.log, LOG_EVERY, after=LOG_EVERY)
 
-    def _change(self, before: Loops, loops: Loops, commit: Callable[[], None]) -> None:
+    def _watches(self, desk: Desk) -> dict[str, Callable[[], None]]:
+        last = None
+
+        def forecasts() -> bool:
+            """Late ones count: a machine that is too slow would be no better for starting afresh."""
+            nonlocal last
+            before, last = last, self._live.slow.latest
+            return last is not before or not self._live.quick.checks()["compiled"]
+
+        metrics, source = self.parts.metrics, self.parts.editable
+        watches = {
+            "clock": lambda: desk.trouble("clock", desk.clock.trouble()),
+            "forecast": Watchdog("forecast", forecasts, self._restart_loops, FORECAST_PATIENCE, metrics).watch,
+        }
+        if source is not None:
+            watches["file"] = source.claim
+        if self._embedded is None:
+            return watches | {"rivals": Rivals(desk, self.refusal).watch}
+        broker = Watchdog("broker", lambda: desk.link.connected, self._embedded.replace, BROKER_PATIENCE, metrics)
+        return watches | {"broker": broker.watch}
+
+    def _restart_loops(self) -> None:
+        """What was learnt is dropped, as that may be what each forecast fails on."""
+        with self._changing:
+            if not self._closed:
+                loops = Loops(self._live.venue, self.parts.metrics, self.parts.settings.scheduler)
+                self._change(self._live, loops, lambda: None, afresh=True)
+
+    def _change(self, before: Loops, loops: Loops, commit: Callable[[], None], afresh: bool = False) -> None:
         assert isinstance(self.parts, Parts)
         desk = self.parts.desk
         with before.workers.between("tick"):
             desk.move_to(loops.venue, commit)
             before.workers.stop()
-        self._start(loops, desk, self.parts.archive)
+        self._start(loops, desk, self.parts.archive, afresh)
         before.close()
 
-    def _start(self, loops: Loops, desk: Desk, archive: Archive) -> None:
-        loops.start(desk, self._loops)
+    def _start(self, loops: Loops, desk: Desk, archive: Archive, afresh: bool = False) -> None:
+        loops.start(desk, self._loops, afresh)
         self._loops, basics, slow = loops, self.parts, loops.slow
         kept = basics.settings, basics.access, basics.metrics, loops.quick.checks, basics.editable, basics.save
         self.parts = Parts(*kept, loops.venue, desk, loops.intake, slow.accuracy, slow.what_if, archive)

@@ -96,6 +96,8 @@ class SlowLoop:
             self._foresight.inherit(old._foresight)
         with old._scoring, self._scoring:
             self._scorecard.inherit(old._scorecard)
+        if self._foresight.wanted == old._foresight.wanted:
+            self._shedding = old._shedding
 
     def _learn(self, item: tuple[Crowd, Reading, float]) -> None:
         crowd, reading, as_of = item

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
+from app.logs import event
 from app.server.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -63,12 +64,13 @@ class Workers:
     def stopping(self) -> bool:
         return self._stopping.is_set()
 
-    def repeat(self, name: str, step: Callable[[], object], period: float) -> None:
+    def repeat(self, name: str, step: Callable[[], object], period: float, after: float = 0.0) -> None:
         """Run `step` at most once a period, until it returns True or the server stops."""
 
         turnstile, stepping = self._steps[name] = threading.Lock(), threading.Lock()
 
         def run() -> None:
+            self._stopping.wait(after)
             while True:
                 started = time.monotonic()
                 with turnstile:  # or steps that follow each other without a pause would keep `between` waiting
@@ -108,7 +110,9 @@ class Workers:
             if not self.stopping:
                 self._metrics.errors.labels(name).inc()
                 if self._seldom(name):
-                    log.exception("The %s step failed, and will be tried again", name)
+                    log.exception(
+                        "The %s step failed, and will be tried again", name, extra=event("failure", step=name)
+                    )
             return None
 
     def stop(self) -> None:

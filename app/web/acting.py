@@ -18,7 +18,6 @@ from control.states import Device, Kind, Moment, Order, State, route
 
 router = APIRouter()
 
-SAVE_WITHIN = 5.0  # s
 LONGEST_SHIFT = 1e10  # s: far past any real one, and far short of a time given in milliseconds
 Json = dict[str, Any]
 Rate = Annotated[float, Field(gt=0, le=1000, strict=True)]
@@ -234,5 +233,5 @@ def _saved(server: Parts) -> Iterator[tuple[Controller, Moment]]:
             yield turn
     except NotAllowed as error:
         raise HTTPException(409, str(error)) from None
-    if not server.desk.journal.flush(SAVE_WITHIN):
+    if not server.desk.journal.flush():
         raise HTTPException(507, "this is in force, but the journal cannot be written, so a restart would lose it")

@@ -1,5 +1,6 @@
 """The web application: its routes, its error messages, and the dashboard's files."""
 
+import sqlite3
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -61,6 +62,10 @@ def application(parts: Callable[[], Basics]) -> FastAPI:
     @app.exception_handler(NotSaved)
     async def not_saved(_: Request, error: NotSaved) -> Response:
         return JSONResponse({"detail": str(error)}, 507)
+
+    @app.exception_handler(sqlite3.OperationalError)
+    async def not_stored(_: Request, error: sqlite3.OperationalError) -> Response:
+        return JSONResponse({"detail": f"the server's disk refuses this: {error}"}, 507)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:

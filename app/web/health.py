@@ -21,5 +21,5 @@ async def ready(server: AnyServer) -> Response:
 
 
 @router.get("/metrics")
-async def metrics(server: AnyServer) -> Response:
+def metrics(server: AnyServer) -> Response:
     return Response(generate_latest(server.metrics.registry), media_type=CONTENT_TYPE_LATEST)

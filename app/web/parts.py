@@ -55,6 +55,7 @@ class Parts(Basics):
 
     def note(self, kind: str, /, **data: Any) -> None:
         self.desk.journal.write([Entry(self.desk.clock.now().wall, kind, data)], None)
+        self.desk.journal.flush()
 
 
 async def _basics(connection: HTTPConnection) -> Basics:

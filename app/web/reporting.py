@@ -42,7 +42,7 @@ async def tracks(period: Period, who: Operator, server: Server) -> Response:
     if await asyncio.to_thread(server.archive.size, "crowd", *period) > MOST_POSITIONS:
         raise InputError("that period holds too many positions: choose a shorter one, or use `crowdward report`")
     response = await _make(server, period, "", "--tracks", "tracks.csv")
-    server.note("export", by=who.name, what="tracks", start=period[0], end=period[1])
+    await asyncio.to_thread(server.note, "export", by=who.name, what="tracks", start=period[0], end=period[1])
     return response
 
 

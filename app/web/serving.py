@@ -38,7 +38,10 @@ class WebServer:
         host, port = listener.place
         self.url = f"{'https' if config.ssl else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
         for stop in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has stopped
-            signal.signal(stop, lambda *_: setattr(self._server, "should_exit", True))
+            signal.signal(stop, lambda *_: self.stop())
+
+    def stop(self) -> None:
+        self._server.should_exit = True
 
     def run(self) -> None:
         self._server.run([self._listener])

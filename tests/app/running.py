@@ -10,7 +10,8 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -62,7 +63,7 @@ class Server:
             self.venue_file = folder / "venue.yaml"
             self.venue_file.write_text(venue)
         self.folder, self.prefix = folder, f"crowdward/{load_venue(self.venue_file).id if venue else 'venue'}/"
-        self.port = self.mqtt_port = 0
+        self.program, self.port, self.mqtt_port = CROWDWARD, 0, 0
         self.process = self.http = self.mosquitto = None
         self._tokens, self._clients = {}, []
 
@@ -75,7 +76,7 @@ class Server:
     def command(self):
         ports = ["--port", self.port, "--mqtt-port", self.mqtt_port]
         venue = [self.venue_file] if self.venue_file else []
-        return [*CROWDWARD, *map(str, ["serve", *venue, "--data", self.data, *ports, *self.options])]
+        return [*self.program, *map(str, ["serve", *venue, "--data", self.data, *ports, *self.options])]
 
     def start(self, ready=True):
         with self.log_file.open("w") as log:
@@ -91,6 +92,22 @@ class Server:
         if ready:
             self.wait_until_ready()
         return self
+
+    def children(self, word):
+        """The ids of its child processes whose command line holds this word."""
+        tasks, found = Path(f"/proc/{self.process.pid}/task"), []
+        for task in tasks.iterdir():
+            with suppress(OSError):  # a thread or a child that has just ended
+                pids = (task / "children").read_text().split()
+                found += [int(pid) for pid in pids if word in Path(f"/proc/{pid}/cmdline").read_text()]
+        return found
+
+    def failing(self):
+        """The readiness checks that fail."""
+        answer = self.http.get(f"{self.url}/readyz")
+        failing = [check for check, passed in answer.json()["checks"].items() if not passed]
+        assert answer.status_code == (503 if failing else 200)
+        return failing
 
     def wait_until_ready(self):
         wait_for(lambda: self.http.get(f"{self.url}/readyz").is_success, "readiness", COMPILING)

@@ -12,7 +12,11 @@ from hypothesis import strategies as st
 
 from app import journal
 from app.history.archive import PAGE, Archive, _unpack, pack
+from app.history.retention import CONTEXT, DAY, Retention
+from app.server.clock import Clock
 from app.storage import open_database, venue_file
+from config.settings import Settings
+from control.controller import Entry
 from detection.crowd import Crowd
 from tests.app.corridor import FEW, VENUE
 from tests.app.running import wait_for
@@ -131,3 +135,28 @@ def test_an_admin_issues_and_revokes_and_the_journal_names_them_but_no_secret(se
 )
 def test_what_is_not_allowed_or_makes_no_sense_is_refused(server, role, name, request_line, body, status):
     assert server.client(role, name).request(*request_line.split(), json=body).status_code == status
+
+
+def test_the_journal_is_trimmed_but_for_incidents_holds_and_what_stood_when_they_began(tmp_path):
+    def alert(number, at, level, is_open=True):
+        return Entry(at, "alert", {"id": number, "level": level, "open": is_open})
+
+    now, settings = time.time(), Settings(data=tmp_path, keep_replay=1, keep_journal=10)
+    ancient, held, calm, incident, recent = (now - days * DAY for days in (20, 15, 5, 3, 0.5))
+    entries = [alert(1, ancient, "critical"), alert(1, ancient + 9, "critical", False), alert(2, held, "warning")]
+    entries += [alert(3, calm, "warning"), alert(4, incident, "critical"), alert(4, incident + 50, "warning", False)]
+    with closing(journal.Journal(tmp_path, "hall")) as written:
+        written.start(now)
+        written.write(entries, None)
+    with closing(Archive(tmp_path, "hall")) as archive, closing(Retention(settings, "hall", Clock())) as retention:
+        archive.hold(held - 1, held + 1, "ana", "Inquiry")
+        archive.add("venue", ancient, b"1")
+        archive.add("venue", ancient + 5, b"2")
+        steps = (-3 * CONTEXT, -2 * CONTEXT, 0, CONTEXT, 2 * CONTEXT)
+        for at in (start + step for start in (ancient, held, calm, incident, recent) for step in steps):
+            archive.add("state", at, b"{}")
+        retention.trim()
+        kept = [held - 2 * CONTEXT, held, *(incident + step for step in steps[1:]), *(recent + step for step in steps)]
+        assert [at for at, _ in archive.views("state", 0, now)] == kept
+        assert [venue for _, venue in archive.views("venue", 0, now)] == [2]
+        assert archive.entries(0, now - 1) == entries[2:]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from contextlib import closing
 
 import numpy as np
@@ -118,6 +119,16 @@ def test_the_page_says_how_much_was_recorded_and_tracks_of_two_runs_stay_apart(d
     assert "3.0 min<small>of 4.0 min" in (tmp_path / "page.html").read_text()
     rows = table(tmp_path / "tracks.csv")
     assert (len(rows), len({row[1] for row in rows}), rows[0][2:]) == (181, 2, ["1.000", "2.000"])
+
+
+def test_a_trimmed_period_still_has_its_alerts_and_commands(data, tmp_path):
+    with closing(Archive(shutil.copytree(data, tmp_path / "data"), "hall")) as archive:
+        archive.drop_views("state", 0, START + 240)
+    period = "--from", START, "--to", START + 150
+    report(tmp_path / "data", *period, "--csv", tmp_path, "--out", tmp_path / "page.html")
+    assert table(tmp_path / "alerts.csv")[0][4:] == ["critical", "Critical", "bo", "7", "12", "75.0"]
+    assert table(tmp_path / "zones.csv")[0][-1] == "2.5"
+    assert "<dd>unknown</dd>" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize(

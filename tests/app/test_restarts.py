@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 from contextlib import closing, suppress
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -47,11 +46,7 @@ def restart_broker(server, mosquitto):
         mosquitto.close()
         mosquitto.start()
         return
-    for pid in " ".join(
-        each.read_text() for each in Path(f"/proc/{server.process.pid}/task").glob("*/children")
-    ).split():
-        if b"app.mqtt.broker" in Path(f"/proc/{pid}/cmdline").read_bytes():
-            os.kill(int(pid), signal.SIGKILL)
+    os.kill(*server.children("app.mqtt.broker"), signal.SIGKILL)
     wait_for(lambda: "started again" in server.log)
 
 

@@ -1,13 +1,16 @@
 """The server as a process: starting, stopping, restarting, and the whole path from frames to a command."""
 
-import signal
 import socket
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
 
+from app.journal import Journal
+from control.memory import Memory
+from control.states import Device, Order, State
 from tests.app.corridor import FEW, VENUE
+from tests.app.killing import kill_at_random
 from tests.app.running import PATIENCE, Server, wait_for
 
 
@@ -17,27 +20,21 @@ def refusal(command):
     return result.stderr
 
 
-def test_orders_the_emergency_and_shifts_survive_a_kill_and_ids_keep_rising(serve):
-    server = serve(VENUE, ready=False)
-    server.http.put("/emergency", json={"active": True}).raise_for_status()
-    server.http.put("/timetable/train", json={"shift": 90}).raise_for_status()
-    before = server.http.put("/gates/entry", json={"state": "metered", "rate": 2}).json()
-    server.stop(signal.SIGKILL)
-    server.start(ready=False)
-    state = server.get("/state")
-    assert state["emergency"]
-    assert state["gates"]["entry"]["order"] == before["order"]
-    assert server.get("/timetable")[0]["shift"] == 90
-    assert server.mqtt("viewer").expect("gates/entry/command", state="metered", rate=2)["id"] > before["command"]
-    ids = [command["id"] for command in server.get("/commands")]
-    assert ids == sorted(set(ids), reverse=True)
-    assert before["command"] in ids
+def test_whenever_it_is_killed_all_that_was_acknowledged_comes_back(serve):
+    assert kill_at_random(serve(VENUE, ready=False), kills=2, seed=1) > 0
 
 
-def test_sigterm_stops_it_cleanly_and_releases_no_hold(serve, mosquitto):
+def test_a_second_server_on_its_broker_is_refused_and_sigterm_releases_no_hold(serve, mosquitto, tmp_path):
     server = serve(VENUE, "--broker", mosquitto.url)
     device = server.mqtt("device", "entry", broker=mosquitto)
     server.http.put("/gates/entry", json={"state": "closed"}).raise_for_status()
+    with closing(Server(tmp_path, VENUE, "--broker", mosquitto.url)) as second:
+        with closing(Journal(second.data, "corridor")) as journal:  # it would open the gate at once
+            journal.start(0)
+            journal.write([], Memory(orders={Device("gate", "entry"): Order(State("open"), "bo", 0)}))
+        assert 'another server is running the venue "corridor" on mqtt' in refusal(second.command)
+    assert not device.heard("status", online=False)
+    assert not server.alerts("server")
     assert server.stop() == 0
     device.expect("status", online=False)
     assert {command["state"] for command in device.heard("gates/entry/command")} == {"closed"}
@@ -56,13 +53,17 @@ def test_while_the_journal_cannot_be_written_an_order_acts_and_the_operator_is_t
         wait_for(lambda: other.execute("SELECT 1 FROM entries WHERE kind = 'order'").fetchall())
 
 
-def test_a_port_or_a_data_folder_in_use_is_named(serve, tmp_path):
+def test_a_port_a_data_folder_or_a_venue_file_in_use_is_named(serve, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         second = Server(tmp_path, VENUE)
         second.mqtt_port = taken.getsockname()[1]
         assert f"port {second.mqtt_port} on 127.0.0.1 is in use" in refusal(second.command)
-    second.mqtt_port, second.data = 0, serve(VENUE, ready=False).data
+    first = serve(VENUE, ready=False)
+    second.mqtt_port, second.data = 0, first.data
     assert "another server is using this data folder" in refusal(second.command)
+    second.venue_file.replace(first.venue_file)  # as a text editor saves
+    second.data, second.venue_file = tmp_path / "data", first.venue_file
+    assert "another server is running this venue" in refusal(second.command)
 
 
 def test_a_rehearsal_is_marked_and_kept_apart_from_everything_live(serve, tmp_path):

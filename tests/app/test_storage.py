@@ -5,11 +5,12 @@ from contextlib import closing
 import pytest
 
 from app.access import Access
-from app.journal import Journal
+from app.journal import Journal, open_journal
 from app.storage import open_database
 from config.errors import InputError
 from config.settings import BrokerAddress
 from control.controller import Entry
+from tests.app.running import wait_for
 
 
 def test_an_older_file_is_migrated_and_a_newer_one_is_refused_untouched(tmp_path):
@@ -50,3 +51,16 @@ def test_a_bad_broker_address_is_refused_without_its_password(url):
     with pytest.raises(InputError) as refusal:
         BrokerAddress.parse(url)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_entries_that_a_failing_disk_has_cost_are_counted_in_the_journal(tmp_path, monkeypatch):
+    monkeypatch.setattr("app.journal.BACKLOG", 3)
+    with closing(Journal(tmp_path, "hall")) as journal, closing(open_journal(tmp_path, "hall")) as other:
+        journal.start(0)
+        other.execute("CREATE TRIGGER full BEFORE INSERT ON entries BEGIN SELECT raise(FAIL, 'full'); END")
+        journal.write([Entry(number, "order", {}) for number in range(1, 6)], None)
+        assert not journal.flush()
+        other.execute("DROP TRIGGER full")
+        wait_for(journal.flush)
+        rows = other.execute("SELECT time, kind, data FROM entries WHERE kind != 'start'").fetchall()
+    assert rows == [(3, "gap", '{"entries": 2}'), (3, "order", "{}"), (4, "order", "{}"), (5, "order", "{}")]
