@@ -97,7 +97,7 @@ def test_from_a_plan_and_a_video_to_a_live_venue_without_touching_a_file(serve, 
     user.look()
     ends = there.floor[0], max(there.floor, key=lambda corner: math.dist(corner, there.floor[0]))
     user.click(*ends)
-    user.type("Distance in metres", math.dist(*ends))
+    user.type("Distance in metres", 2 * math.dist(*ends))  # a slip
 
     user.press("Next: Floor")
     user.click(*there.floor[:3])
@@ -108,7 +108,12 @@ def test_from_a_plan_and_a_video_to_a_live_venue_without_touching_a_file(serve, 
     expect(user.problems).to_contain_text("needs at least one exit")
     user.look()
 
-    user.press("Next: Ways")
+    user.step("Plan")
+    user.press("Set the scale again")
+    user.click(*ends)
+    user.type("Distance in metres", math.dist(*ends))
+
+    user.step("Ways")
     user.click(*there.exit, there.exit[0])
     user.press("Next: Zones and gates")
     user.drag(there.zone[0], there.zone[2])
