@@ -13,6 +13,7 @@ from typing import Any
 from benchmarks.live_event import SIZES, Event
 from benchmarks.live_server import ROADS, played
 from benchmarks.live_stages import SECONDS, stages
+from benchmarks.tables import show
 
 PLAYED = {10_000: 25, 50_000: 45}  # s of each event that a server is shown
 
@@ -39,21 +40,8 @@ def time_server(
 
 
 def _show(title: str, columns: dict[str, dict[str, Any]]) -> None:
-    print(f"\n{title:<22}" + "".join(f"{name:>15}" for name in columns))
-    for figure in next(iter(columns.values())):
-        print(
-            f"{figure:<22}" + "".join(f"{_cell(column.get(figure, '')):>15}" for column in columns.values()), flush=True
-        )
-
-
-def _cell(value: Any) -> str:
-    return (
-        f"{value:,.{0 if value >= 10 else 2}f}"
-        if isinstance(value, float)
-        else "never"
-        if value is None
-        else str(value)
-    )
+    figures = next(iter(columns.values()))
+    show([title, *columns], ([figure, *(column.get(figure) for column in columns.values())] for figure in figures))
 
 
 def main() -> None:

@@ -51,13 +51,25 @@ class Foresight:
         return Effort(self.site.venue.forecast.members, self.site.venue.forecast.horizon)
 
     def foresee(
-        self, situation: Situation, as_of: float, brief: Brief, pictures: bool = True, effort: Effort | None = None
+        self,
+        situation: Situation,
+        as_of: float,
+        brief: Brief,
+        pictures: bool = True,
+        effort: Effort | None = None,
+        deadline: float = math.inf,
     ) -> Outlook:
         """`as_of` is when the situation's crowd was seen, on the steady clock. The brief must be no older."""
         crowd, effort = situation.crowd, effort or self.wanted
         paths = pictures and len(crowd) <= MOST_PATHS
         forecast = self.forecaster.forecast(
-            situation, brief.controls, effort.horizon, members=effort.members, paths=paths, density_map=pictures
+            situation,
+            brief.controls,
+            effort.horizon,
+            members=effort.members,
+            paths=paths,
+            density_map=pictures,
+            deadline=deadline,
         )
         return Outlook(Basis(as_of, crowd.cameras or frozenset(), len(crowd)), forecast)
 

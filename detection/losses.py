@@ -42,6 +42,7 @@ class Losses:
     def __init__(self, venue: Venue, view: BaseGeometry) -> None:
         rim = min(RIM, view.area / view.length / 2)
         places = (*venue.exits, *venue.entrances, *(place for place in venue.attractions if place.holds))
+        places = tuple(place for place in places if view.dwithin(place.area, rim + RIM))
         middle = view.buffer(-rim) - shapely.union_all([place.area.buffer(rim) for place in places])
         ways_out = [place.area.buffer(rim + RIM) for place in places if place not in venue.entrances]
         self._middle, self._threshold = outlines([middle]), outlines([middle & shapely.union_all(ways_out)])

@@ -34,8 +34,9 @@ SAMPLE = 2000  # tracks that the source's quality is measured on
 
 def staying_area(venue: Venue, view: BaseGeometry) -> BaseGeometry:
     """Where someone who goes undetected is probably still there: in view, and in no exit."""
-    leaving = shapely.union_all([venue.floor - view, *(place.area for place in venue.exits)])
-    return (view & venue.floor).buffer(WALL_MARGIN, quad_segs=2) - leaving
+    near = view.buffer(2 * WALL_MARGIN).envelope
+    floor, exits = venue.floor & near, [place.area for place in venue.exits if near.intersects(place.area)]
+    return (view & floor).buffer(WALL_MARGIN, quad_segs=2) - shapely.union_all([floor - view, *exits])
 
 
 class Tracker:

@@ -1,5 +1,6 @@
 """Who does the work of one forecast or trial: this thread, a pool of threads, or a cluster."""
 
+import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
@@ -21,11 +22,18 @@ class Elsewhere(Protocol):
         """The job's result and its CPU-seconds, or None if it has to be done here after all."""
 
 
+class Overdue(Exception):
+    """The work was given up at its deadline."""
+
+
 class Crew:
     """It adds up the CPU time that its jobs take, wherever they run. Only the thread that made it may use it."""
 
-    def __init__(self, site: Site, executor: Executor | None, cluster: Elsewhere | None = None) -> None:
-        self._site, self._executor, self._cluster = site, executor, cluster
+    def __init__(
+        self, site: Site, executor: Executor | None, cluster: Elsewhere | None = None, deadline: float = math.inf
+    ) -> None:
+        """`deadline` is on the monotonic clock."""
+        self._site, self._executor, self._cluster, self._deadline = site, executor, cluster, deadline
         self._others, self._start = 0.0, time.thread_time()
 
     def run(self, job: Job[Result], situation: Situation) -> Result:
@@ -33,13 +41,14 @@ class Crew:
         if self._cluster and (done := self._cluster.run(job, situation)):
             return self._counted(*done)
         threaded = self._executor and len(situation.people) >= WORTH_THREADS
-        return job(self._site, self._spread if threaded else map, situation)
+        spread = self._spread if threaded else map
+        return job(self._site, lambda function, items: spread(partial(self._in_time, function), items), situation)
 
     def begin(self, job: Job[Result], situation: Situation) -> Callable[[], Result]:
         """Start a job in one thread, beside whatever is run next. Returns what waits for its result."""
 
         def alone() -> tuple[Result, float]:
-            crew = Crew(self._site, None, self._cluster)
+            crew = Crew(self._site, None, self._cluster, self._deadline)
             return crew.run(job, situation), crew.cpu_seconds()
 
         if not (self._executor and (self._cluster or len(situation.people) >= WORTH_THREADS)):
@@ -49,6 +58,11 @@ class Crew:
 
     def cpu_seconds(self) -> float:
         return round(time.thread_time() - self._start + self._others, 6)
+
+    def _in_time(self, function: Callable[[Any], Any], item: Any) -> Any:
+        if time.monotonic() > self._deadline:
+            raise Overdue
+        return function(item)
 
     def _spread(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         def timed(item: Any) -> tuple[Any, float]:

@@ -27,8 +27,15 @@ from prediction.situation import Situation
 
 class Forecaster:
     def __init__(
-        self, site: Site, seed: int = DEFAULT_SEED, executor: Executor | None = None, cluster: Elsewhere | None = None
+        self,
+        site: Site,
+        seed: int = DEFAULT_SEED,
+        executor: Executor | None = None,
+        cluster: Elsewhere | None = None,
+        trials: Executor | None = None,
     ) -> None:
+        """Trials can have an executor of their own, so that their few members do not queue behind a forecast's many."""
+        self._trials = trials or executor
         self._site, self._seed, self._executor, self._cluster = site, seed, executor, cluster
         self._learner = Learner(site, seed)
         self._lock = threading.Lock()
@@ -56,8 +63,10 @@ class Forecaster:
         model: str | None = None,
         paths: bool = False,
         density_map: bool = False,
+        deadline: float = math.inf,
     ) -> Forecast:
-        usual, crew = self._site.venue.forecast, Crew(self._site, self._executor, self._cluster)
+        """Overdue if the monotonic clock passes `deadline` first."""
+        usual, crew = self._site.venue.forecast, Crew(self._site, self._executor, self._cluster, deadline)
         horizon, members, model = horizon or usual.horizon, members or usual.members, model or usual.model
         leads = (np.arange(int(horizon / step + 1e-9) + 1) * float(step)).round(9)
         error = recent_error(crew, situation, model, self._seed)
@@ -86,7 +95,7 @@ class Forecaster:
         """How things turn out under these controls. Every trial of a situation uses the same random numbers."""
         usual = self._site.venue.forecast
         job = Try(controls, horizon or usual.horizon, (usual.model,) * members, self._seed)
-        return Crew(self._site, self._executor, self._cluster).run(job, situation)
+        return Crew(self._site, self._trials, self._cluster).run(job, situation)
 
     def _zones(self, estimate: Estimate, leads: Floats, foreseen: Foreseen) -> dict[str, ZoneForecast]:
         gauge, best = self._site.gauge, estimate.best

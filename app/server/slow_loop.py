@@ -1,14 +1,16 @@
 """Learning, forecasting and planning: a thread each, always on the newest crowd, and none waits for the next."""
 
 import logging
+import os
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
 from app.server.desk import Desk
-from app.server.members import Members, Overdue
 from app.server.shedding import Shedding, plan_budget
 from app.server.views import map_view, summary_view
 from app.server.workers import Newest, Workers
@@ -17,7 +19,7 @@ from control.plans import Advice, Outlook
 from control.rules import FRESH, stale_after
 from control.states import States
 from detection.crowd import Crowd
-from prediction.crew import Elsewhere
+from prediction.crew import Elsewhere, Overdue
 from prediction.forecaster import Forecaster
 from prediction.results import Reading
 from prediction.scorecard import Scorecard
@@ -27,6 +29,8 @@ from prediction.situation import Situation
 log = logging.getLogger(__name__)
 
 FORECAST_EVERY = 1.0  # s, at the most
+CORES = os.cpu_count() or 1
+NICENESS = 3
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,10 @@ class SlowLoop:
         self.latest: Latest | None = None
         self.advice: Advice | None = None
         self._desk, self._workers = desk, workers
-        self._members = Members()
-        self._foresight = Foresight(site, Forecaster(site, executor=self._members, cluster=cluster), desk.rules)
+        self._pools = members, trials = [ThreadPoolExecutor(CORES, name, _give_way) for name in ("member", "trial")]
+        self._foresight = Foresight(
+            site, Forecaster(site, executor=members, cluster=cluster, trials=trials), desk.rules
+        )
         self._shedding = Shedding(self._foresight.wanted)
         self._learning, self._learnt = threading.Lock(), 0.0  # when the last crowd that it learnt from was seen
         self._scorecard, self._scoring = scorecard, threading.Lock()
@@ -89,7 +95,8 @@ class SlowLoop:
             return self._foresight.what_if(situation, self._desk.brief(), changes, evacuate)
 
     def close(self) -> None:
-        self._members.shutdown(wait=False, cancel_futures=True)
+        for pool in self._pools:
+            pool.shutdown(wait=False, cancel_futures=True)
 
     def _take_over(self, old: "SlowLoop") -> None:
         with old._learning, self._learning:
@@ -119,9 +126,9 @@ class SlowLoop:
         if situation is None:
             return
         effort, limit = self._shedding.effort, stale_after(len(situation.crowd))
+        deadline = as_of + limit if self._shedding.can_shed else inf
         try:
-            with self._members.forecasting(as_of + limit if self._shedding.can_shed else inf):
-                outlook = self._foresight.foresee(situation, as_of, self._desk.brief(), effort=effort)
+            outlook = self._foresight.foresee(situation, as_of, self._desk.brief(), effort=effort, deadline=deadline)
         except Overdue:
             self._pace(inf, limit)
             return
@@ -144,8 +151,14 @@ class SlowLoop:
     def _plan(self, item: tuple[Situation, Outlook, Latest]) -> None:
         situation, outlook, made = item
         limit, member_seconds = stale_after(outlook.basis.people), outlook.forecast.cpu_seconds / made.members
-        budget = plan_budget(member_seconds, self._members.cores, limit, made.shed)
+        budget = plan_budget(member_seconds, CORES, limit, made.shed)
         deadline, brief = time.monotonic() + budget.search, self._desk.brief()
         self.advice = self._foresight.advise(
             situation, outlook, brief, lambda: time.monotonic() > deadline, budget.share, made.horizon
         )
+
+
+def _give_way() -> None:
+    """This thread yields to the rest of the server, so that no forecast delays a measured alert."""
+    if sys.platform == "linux":  # elsewhere, niceness belongs to the whole process
+        os.nice(NICENESS)

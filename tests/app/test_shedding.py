@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import threading
 import time
 from contextlib import closing
 from types import SimpleNamespace
@@ -15,7 +14,6 @@ from hypothesis import strategies as st
 
 from app.server import slow_loop
 from app.server.board import Board
-from app.server.members import Members, Overdue
 from app.server.metrics import Metrics
 from app.server.shedding import ALLOWED, Shedding, plan_budget
 from app.server.workers import Workers
@@ -87,17 +85,6 @@ def test_trials_are_thinned_only_where_a_search_would_not_fit():
     assert plan_budget(5, 2, FRESH, False).search == 0 < plan_budget(0.3, 2, FRESH, False).search < LIMIT
 
 
-def test_trials_do_not_wait_for_a_forecast_and_are_not_given_up_with_it():
-    members, done = Members(), threading.Event()
-    with members:
-        with members.forecasting():
-            waiting = [members.submit(done.wait, 45) for _ in range(4 * members.cores)]
-        with members.forecasting(-math.inf), pytest.raises(Overdue):
-            members.submit(done.set)
-        members.submit(done.set)
-        assert all(future.result() for future in waiting)
-
-
 @pytest.fixture(scope="module")
 def site():
     site = Site(Rig().venue.model_copy(update={"timetable": ()}))
@@ -105,11 +92,14 @@ def site():
     return site
 
 
-def test_the_slow_loop_sheds_says_so_and_recovers(site, monkeypatch):
+@pytest.mark.parametrize("people", [0, 360])
+def test_the_slow_loop_gives_up_a_stale_forecast_sheds_says_so_and_recovers(site, monkeypatch, people):
     rig, workers, clock = Rig(), Workers(Metrics()), itertools.count()
     desk = SimpleNamespace(rules=rig.control.rules, brief=lambda: rig.control.brief(rig.now), board=Board())
-    xy = np.mgrid[10:25:0.5, 1:9:0.7].reshape(2, -1).T.copy()
+    xy = np.mgrid[10:25:0.5, 1:9:0.7].reshape(2, -1).T[:people].copy()
     monkeypatch.setattr(slow_loop, "FORECAST_EVERY", 0.0)
+    posted, post_later = [], desk.board.post_later
+    desk.board.post_later = lambda *post: (posted.append(slow.latest.horizon), post_later(*post))
     slow = slow_loop.SlowLoop(site, Scorecard(site.venue), desk, workers)
 
     def published(limit, shed):
@@ -122,6 +112,7 @@ def test_the_slow_loop_sheds_says_so_and_recovers(site, monkeypatch):
     with closing(slow), closing(workers):
         slow.start()
         assert wait_for(lambda: published(1e-9, True)) == (2, 30, True)
+        assert set(posted) == {30}
         assert wait_for(lambda: published(1e9, False)) == (8, 120, False)
 
 
