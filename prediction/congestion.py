@@ -65,35 +65,47 @@ def blur(width: int, links: Ints, load: Floats, carried: np.float32) -> None:
 
 
 @inner
-def _mixed(own: np.float32, before: np.float32, steps: int, direction: int, carried: np.float32) -> np.float32:
+def _mixed(own: np.float32, before: np.float32, steps: int, bit: np.uint8, carried: np.float32) -> np.float32:
     """Chosen by weights and not by branches, so that it is vectorised. Off the floor, it is `own`."""
     kept = np.float32(1) - carried * np.float32(steps != 0)
-    return kept * own + carried * np.float32(steps & np.uint8(1 << direction) != 0) * before
+    return kept * own + carried * np.float32(np.uint8(steps & bit) != 0) * before
 
 
 @inner
 def _sweep_across_rows(width: int, links: Ints, layer: Floats, direction: int, carried: np.float32) -> None:
     """A row takes only from the row before, so its cells are done together."""
-    back, length = neighbour(width, 0, direction), width - 1
+    back, length, bit = neighbour(width, 0, direction), width - 1, np.uint8(1 << direction)
     rows = len(links) // length
     for n in range(2, rows - 2):
         start = length * (n if direction >= 3 else rows - 1 - n)
         row, before, steps = layer[start : start + length], layer[start + back :], links[start:]
         for cell in range(len(row)):
-            row[cell] = _mixed(row[cell], before[cell], steps[cell], direction, carried)
+            row[cell] = _mixed(row[cell], before[cell], steps[cell], bit, carried)
 
 
 @inner
 def _sweep_along_rows(links: Ints, layers: tuple[Floats, ...], direction: int, carried: np.float32) -> None:
     """Each cell waits for the one before, so the four layers are done together."""
     a = b = c = d = np.float32(0)
+    bit = np.uint8(1 << direction)
     for n in range(len(links)):
         cell = np.uint64(n if direction >= 3 else len(links) - 1 - n)
         steps = links[cell]
-        layers[0][cell] = a = _mixed(layers[0][cell], a, steps, direction, carried)
-        layers[1][cell] = b = _mixed(layers[1][cell], b, steps, direction, carried)
-        layers[2][cell] = c = _mixed(layers[2][cell], c, steps, direction, carried)
-        layers[3][cell] = d = _mixed(layers[3][cell], d, steps, direction, carried)
+        layers[0][cell] = a = _mixed(layers[0][cell], a, steps, bit, carried)
+        layers[1][cell] = b = _mixed(layers[1][cell], b, steps, bit, carried)
+        layers[2][cell] = c = _mixed(layers[2][cell], c, steps, bit, carried)
+        layers[3][cell] = d = _mixed(layers[3][cell], d, steps, bit, carried)
+
+
+@inner
+def blend(usual: Floats, counts: Floats, area: np.float32, weight: np.float32) -> float:
+    """Move `usual` by `weight` of the way to `counts / area`. Returns the largest change."""
+    largest = np.int32(0)  # as a bit pattern, which sorts alike and is vectorised
+    for n in range(len(usual)):
+        change = (counts[n] / area - usual[n]) * weight
+        usual[n] += change
+        largest = max(largest, np.float32(abs(change)).view(np.int32))
+    return np.int32(largest).view(np.float32)  # type: ignore[return-value]
 
 
 @kernel

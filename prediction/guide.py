@@ -8,7 +8,7 @@ import numpy as np
 
 from config.jit import kernel
 from prediction.arrays import Flags, Floats, Ints, Records
-from prediction.congestion import CROWD_COST, STALL_COST, blur, carried_for, cost_under, weigh
+from prediction.congestion import CROWD_COST, STALL_COST, blend, blur, carried_for, cost_under, weigh
 from prediction.controls import Controls
 from prediction.floor.hexagons import CELL_AREA
 from prediction.floor.lines import NONE
@@ -86,14 +86,12 @@ class Guidance:
         allowance = SOLVED_ANYWAY + min(SOLVED_PER_PERSON * present + SOLVED_PER_STALLED * stalled, whole / FRESH)
         interval = max(LEAST_INTERVAL, min(LONGEST_INTERVAL, math.ceil(whole / allowance)))
         blur(site.grid.width, site.grid.links, load, carried_for(BLUR * interval))
-        load /= CELL_AREA * len(crowds)
         if self._load is None:
-            self._load = load
+            self._load, weight = np.zeros_like(load), 1.0
         else:
-            load -= self._load
-            load *= NEWEST
-            self._load += load
-        self._staleness += (CROWD_COST + STALL_COST) * max(load.max(), -load.min())
+            weight = NEWEST
+        change = blend(self._load.ravel(), load.ravel(), np.float32(CELL_AREA * len(crowds)), np.float32(weight))
+        self._staleness += (CROWD_COST + STALL_COST) * np.float32(change)
         self._budget = min(self._budget + seconds * allowance, self._cells * len(users))
         need = np.where(self._staleness >= NOTICED, self._staleness * users, 0)
         needy = np.argsort(-need, kind="stable")[: np.count_nonzero(need)]

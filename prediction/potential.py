@@ -11,6 +11,7 @@ from prediction.floor.hexagons import SPACING, neighbour
 from prediction.floor.sight import lowest_bit
 
 BUCKETS = 1024
+STRETCH = 128  # cells that are skipped together if none was reached
 LEAST_MARCHED = 15_000  # cells, or 1,400 m2: a march that may stop early does so no sooner
 BEYOND = 1.5  # times the cells that it took to reach those who are wanted, so that they have room to go round
 _SHUT = np.array([np.inf, 0], np.float32)  # by whether a step is open
@@ -124,32 +125,51 @@ def _file(after: Ints, before: Ints, cell: Any, bucket: Any) -> int:
 @kernel
 def ways_down(width: int, links: Ints, potential: Floats) -> Ints:
     """The way from each cell. A potential of zero or less marks the goal."""
-    ways = np.full(len(links), NOWHERE, np.uint16)
-    drop = np.empty(6, np.float32)
-    for cell in range(len(links)):
-        if potential[cell] <= 0:
-            ways[cell] = GOAL
-        elif potential[cell] < np.inf:
-            best = 0
-            for direction in range(6):
-                fall = potential[cell] - potential[np.uint64(neighbour(width, cell, direction))]
-                drop[direction] = fall if links[cell] >> direction & 1 else -np.inf
-                best = direction if drop[direction] > drop[best] else best
-            ahead, left, right = drop[best], drop[(best + 1) % 6], drop[(best + 5) % 6]
-            if ahead <= 0:
-                continue
-            # On a plane, left + right = ahead; that stands in for a side that a wall hides.
-            if left > -np.inf and right > -np.inf:
-                sideways, behind = left - right, drop[(best + 2) % 6] - drop[(best + 4) % 6]
-                if abs(behind - sideways) < ahead / 2:  # where the potential is smooth, a centred difference bows less
-                    sideways = (sideways + behind) / 2
-            else:
-                sideways = max(0, 2 * left - ahead) - max(0, 2 * right - ahead)
-            slope = min(0.6, max(-0.6, sideways / (math.sqrt(3) * ahead)))
-            angle = slope / (1 + slope * slope * 0.31)  # the arctangent, to 0.1 degrees
-            turn = int(angle / TURN + STRAIGHT + 0.5)
-            ways[cell] = best | RIGHT * (right > 0) | LEFT * (left > 0) | turn << 5
+    ways, end = np.full(len(links), NOWHERE, np.uint16), len(links) - width
+    for start in range(width, end, STRETCH):
+        here, reached = potential[start : min(start + STRETCH, end)], False
+        for n in range(len(here)):
+            reached |= here[n] < np.inf
+        if reached:
+            _fill_ways(width, links[start:], potential[start - width :], ways[start : start + len(here)])
     return ways
+
+
+@inner
+def _fill_ways(width: int, links: Ints, potential: Floats, ways: Ints) -> None:
+    """`potential` starts a row before the others. All is worked out and then chosen, so that it is vectorised."""
+    for cell in range(len(ways)):
+        here, steps = potential[np.uint64(width + cell)], links[cell]
+        drops = (
+            _drop(width, potential, cell, steps, 0),
+            _drop(width, potential, cell, steps, 1),
+            _drop(width, potential, cell, steps, 2),
+            _drop(width, potential, cell, steps, 3),
+            _drop(width, potential, cell, steps, 4),
+            _drop(width, potential, cell, steps, 5),
+        )
+        best, ahead, left, right, behind = np.int32(0), drops[0], drops[1], drops[5], drops[2] - drops[4]
+        for direction in range(1, 6):
+            drops = drops[1], drops[2], drops[3], drops[4], drops[5], drops[0]
+            steeper = drops[0] > ahead
+            best, ahead = np.int32(direction) if steeper else best, drops[0] if steeper else ahead
+            left, right = drops[1] if steeper else left, drops[5] if steeper else right
+            behind = drops[2] - drops[4] if steeper else behind
+        # Where the potential is smooth, a centred difference bows less.
+        centred = (left - right + behind) / 2 if abs(behind - (left - right)) < ahead / 2 else np.float64(left - right)
+        # On a plane, left + right = ahead; that stands in for a side that a wall hides.
+        one_sided = max(0, 2 * left - ahead) - max(0, 2 * right - ahead)
+        sideways = centred if min(left, right) > -np.inf else one_sided
+        slope = min(0.6, max(-0.6, sideways / (math.sqrt(3) * ahead)))
+        angle = slope / (1 + slope * slope * 0.31)  # the arctangent, to 0.1 degrees
+        way = best | RIGHT * (right > 0) | LEFT * (left > 0) | np.int32(angle / TURN + STRAIGHT + 0.5) << 5
+        ways[cell] = GOAL if here <= 0 else way if (here < np.inf) & (ahead > 0) else NOWHERE
+
+
+@inner
+def _drop(width: int, potential: Floats, cell: int, steps: int, direction: int) -> Any:
+    fall = potential[np.uint64(width + cell)] - potential[np.uint64(neighbour(width, width + cell, direction))]
+    return fall if steps >> direction & 1 else np.float32(-np.inf)
 
 
 def angles(ways: Ints) -> Floats:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from config.venue import CAPACITY, FREE_SPEED, QUEUE_DENSITY
-from prediction.arrays import Floats, Ints, Records
+from prediction.arrays import Floats, Ints, Records, joined
 from prediction.behaviour import choose_exits
 from prediction.controls import CLOSED, OPEN, Controls
 from prediction.guide import Guidance, Spread
 from prediction.logbook import Logbook, new_logbook
-from prediction.member import GONE, PERSON, STREAM, Member
+from prediction.member import GONE, STREAM, Member
 from prediction.models import model_of, walkers
 from prediction.site import Site
 from prediction.speed_law import JAM_PER_QUEUE, gamma_for
@@ -114,7 +114,7 @@ class Run:
         """Add people to a run of one member, and forget those who have left."""
         member = self.members[0]
         kept = np.flatnonzero(member.people["state"] != GONE)
-        self.members = [member._replace(people=np.concatenate([member.people[kept], people], dtype=PERSON))]
+        self.members = [member._replace(people=joined(member.people.take(kept), people))]
         self.walkers[0].regroup(self.members[0], kept, xy)
         choose_exits(self._site.ground, self._guidance.guide, self.members[0].people)
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
+from config.jit import kernel
 from detection.crowd import Crowd
 from prediction import timetable
-from prediction.arrays import Flags, Floats, Ints, Records
+from prediction.arrays import Flags, Floats, Ints, Records, joined
 from prediction.controls import Controls
 from prediction.gauge import View
 from prediction.learning.arrivals import TREND_LASTS, Source
-from prediction.member import HELD, PERSON, STANDING, STAYING, WALKING, Member
+from prediction.member import HELD, STANDING, STAYING, WALKING, Member
 from prediction.run import Traits, new_member
 from prediction.site import Site
 from prediction.speed_law import SPEED_SPREAD, free_speeds
@@ -83,7 +84,7 @@ class Draw:
             for source, chances in zip(situation.sources, situation.source_chances, strict=True):
                 rate = source.rate(quantile) - timetable.expected_now(site, timed, source.entrance, source.spots)
                 groups.append(self._arrivals(source, chances, rate, drift, traits.free_speed, horizon))
-        people = np.concatenate(groups, dtype=PERSON)
+        people = joined(*groups)
         xy = np.concatenate([situation.xy, site.grid.xy[people["cell"][len(situation.xy) :]]])
         return new_member(site, people, traits, timetable.departures(site, timed), self._own), xy
 
@@ -95,7 +96,8 @@ class Draw:
 
     def _quantiles(self, size: int) -> Floats:
         """One for each person."""
-        return (self._shared.random(size) + self._number / self._count) % 1
+        quantiles = self._shared.random(size) + self._number / self._count
+        return quantiles - (quantiles >= 1)
 
     def _traits(self) -> Traits:
         situation, traits = self._situation, self._situation.traits
@@ -114,7 +116,7 @@ class Draw:
 
     def _present(self, briskness: float) -> Records:
         situation = self._situation
-        people = situation.people.copy()
+        people = joined(situation.people)
         people["speed"] *= briskness
         seen, count = people[: len(situation.xy)], len(situation.xy)
         seen["speed"] *= 1 + SPEED_SPREAD * situation.unsure * ndtri(0.02 + 0.96 * self._quantiles(count))
@@ -151,5 +153,13 @@ class Draw:
         return people
 
 
+@kernel
 def _pick(chances: Floats, quantiles: Floats) -> Ints:
-    return np.minimum((chances.cumsum(axis=1) < quantiles[:, None]).sum(axis=1), chances.shape[1] - 1)  # type: ignore[no-any-return]
+    """The target at each quantile of its own row of chances, or of the only row."""
+    targets = np.zeros(len(quantiles), np.int64)
+    for n in range(len(quantiles)):
+        row, total = chances[min(n, len(chances) - 1)], chances.dtype.type(0)
+        for chance in row[:-1]:
+            total += chance
+            targets[n] += total < quantiles[n]
+    return targets

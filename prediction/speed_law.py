@@ -28,7 +28,7 @@ def share(density: Floats | float, gamma: Floats | float, jam: Floats | float) -
 def quick_share(density: float, gamma: float, room: float) -> float:
     """`share` from a table, where `room` is 1 / jam."""
     exponent = gamma * (1 / (density + 1e-6) - room)
-    return _SHARE[np.uint64(min(exponent * _STEPS, len(_SHARE) - 1))] if exponent > 0 else 0.0
+    return _SHARE[np.uint32(min(exponent * _STEPS, len(_SHARE) - 1))] if exponent > 0 else 0.0
 
 
 def gamma_for(capacity: float, free_speed: float, jam: float) -> float:

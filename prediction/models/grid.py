@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from config.jit import inner, part, prefetch
-from prediction.arrays import Floats, Ints, Records
+from prediction.arrays import Floats, Ints, Records, joined
 from prediction.behaviour import RETRY, arrive, go_through, may_pass
 from prediction.floor.hexagons import SPACING, neighbour
 from prediction.floor.lines import NONE
@@ -52,7 +52,8 @@ from prediction.site import Ground, Site
 
 TICK = 0.25  # s that one person may run ahead of another
 BATCH = 512  # people who are dealt with together, to stay in the cache
-AHEAD_OF_TURN = 6  # turns before someone's own at which their cells are fetched from memory
+CACHED_CELLS = 120_000  # of a floor that the processor's cache holds
+FORESIGHT = 6  # turns that it takes for something to come from memory
 LONGEST_WAIT = 0.5  # s after which a slow person looks again
 # Most of a great queue stands for tens of seconds between steps, and would otherwise take most of the time.
 DOZES_AFTER = 4.0  # s without a step, after which someone in a jam looks less and less often:
@@ -124,7 +125,7 @@ class Walkers:
         (dx, dy), (cos, sin) = (xy - grid.xy.take(people["cell"], 0)).T, _FORWARD[ways & 7, ways >> 5 & 127].T
         gaits["owed"] = np.clip(SPACING / 2 - dx * cos - dy * sin, 0, SPACING)
         gaits["drift"] = np.clip(dx * sin - dy * cos, -MOST_DRIFT, MOST_DRIFT)
-        self._member, self._cells = member, self._cells._replace(gaits=np.concatenate([self._cells.gaits[kept], gaits]))
+        self._member, self._cells = member, self._cells._replace(gaits=joined(self._cells.gaits.take(kept), gaits))
         present = np.flatnonzero(member.people["state"] <= STAYING)
         self._cells.who[member.people["cell"][present]] = present
 
@@ -148,7 +149,7 @@ def _walk_seconds(
 @part
 def _walk(ground: Ground, guide: Guide, member: Member, cells: Cells, start: float, end: float) -> None:
     """Those who are due are listed in `turns` without a branch, as the processor would often guess one wrongly."""
-    turns = cells.turns
+    turns, large = cells.turns, ground.lattice.cells > CACHED_CELLS
     while start < end:
         start = min(start + TICK, end)
         for first in range(0, len(member.people), len(turns)):
@@ -159,7 +160,8 @@ def _walk(ground: Ground, guide: Guide, member: Member, cells: Cells, start: flo
             while count:
                 listed, count = count, 0
                 for turn in range(listed):
-                    _fetch(ground, guide, member, cells, turns[np.uint64(min(turn + AHEAD_OF_TURN, listed - 1))])
+                    if large:
+                        _fetch(ground, guide, member, cells, turns[np.uint64(min(turn + FORESIGHT, listed - 1))])
                     number = turns[turn]
                     person = member.people[number]
                     if person.state == WALKING:

@@ -28,6 +28,7 @@ from prediction.models import walking
 from prediction.potential import GOAL, LEAST_MARCHED, LEFT, NOWHERE, RIGHT, angles, march, sector_of, ways_down
 from prediction.routes import Closures, Routes
 from prediction.run import new_member, usual_traits
+from prediction.situation import _pick
 from prediction.timetable import departures
 from tests.prediction.venues import Placement, crowd_in, scatter, site_of
 
@@ -346,6 +347,20 @@ def test_the_blur_spreads_a_person_by_the_deviation_asked_for(deviation):
     congestion.blur(grid.width, grid.links, load, congestion.carried_for(deviation))
     assert load[0].sum() == pytest.approx(1, rel=0.001)
     assert np.sqrt(load[0] @ (grid.xy - grid.xy[middle]) ** 2) == pytest.approx([deviation] * 2, abs=0.01)
+
+
+def test_a_new_load_is_blended_into_the_usual_one(rng):
+    usual, counts = rng.normal(size=(2, 999)).astype(np.float32)
+    change = 0.5 * (counts / 0.75 - usual)
+    expected = usual + change
+    assert congestion.blend(usual, counts, np.float32(0.75), np.float32(0.5)) == np.abs(change).max()
+    assert (usual == expected).all()
+
+
+@pytest.mark.parametrize("rows", [1, 500])
+def test_a_target_is_picked_by_its_quantile(rng, rows):
+    chances, quantiles = rng.dirichlet(np.ones(5), rows) * 0.99, rng.random(500)
+    assert (_pick(chances, quantiles) == np.minimum((quantiles > chances.cumsum(axis=1).T).sum(axis=0), 4)).all()
 
 
 def test_oncoming_people_cost_a_route_more_than_those_who_go_its_way(site, grid, rng):
