@@ -55,7 +55,7 @@ class Group(Item):
     def floor(self, venue: Venue) -> Area:
         places = venue.zones if self.zone else venue.attractions
         area = self.area or next(place.area for place in places if place.id == (self.zone or self.attraction))
-        return area & venue.floor  # type: ignore[return-value]
+        return venue.floor_in(area)
 
 
 class Arrivals(Item):

@@ -84,12 +84,16 @@ class Venue(Item):
         rest = MultiPolygon(polygons(self.floor - shapely.union_all([zone.area for zone in self.zones])))
         return self.zones if rest.area < SLIVER else (*self.zones, Zone.model_validate({"id": ELSEWHERE, "area": rest}))
 
+    def floor_in(self, area: BaseGeometry) -> MultiPolygon:
+        """Without the lines that are left where an edge runs along a wall, on which further clipping can fail."""
+        return MultiPolygon(polygons(self.floor & area))
+
     def seen_by(self, cameras: Collection[str] | None) -> BaseGeometry:
         """The floor that these cameras cover. `None` means all of them, or the whole floor if there are none."""
         if cameras is None and not self.cameras:
             return self.floor
         views = [camera.view for camera in self.cameras if cameras is None or camera.id in cameras]
-        return MultiPolygon(polygons(self.floor & shapely.union_all(views)))
+        return self.floor_in(shapely.union_all(views))
 
     def with_model(self, model: str | None) -> "Venue":
         """The same venue, forecast by another motion model."""

@@ -25,7 +25,7 @@ class Scene:
         placing = [self._feeds[camera.id].sighting for camera in venue.cameras if not camera.only_counts]
         self._fusion = Fusion(venue, placing)
         counters = sorted((camera for camera in venue.cameras if camera.only_counts), key=lambda each: each.view.area)
-        self._spreads = {each.id: Spread(each.view & venue.floor, self._fusion.new_numbers) for each in counters}
+        self._spreads = {each.id: Spread(venue.floor_in(each.view), self._fusion.new_numbers) for each in counters}
         self._seen_by = lru_cache(maxsize=1)(venue.seen_by)
         self._lock = threading.Lock()
 

@@ -46,7 +46,7 @@ class Gauge:
     def __init__(self, venue: Venue, grid: Grid) -> None:
         self._venue, self._grid = venue, grid
         self.zones = venue.watched
-        self._floors = [zone.area & venue.floor for zone in self.zones]
+        self._floors = [venue.floor_in(zone.area) for zone in self.zones]
         self.cells = [grid.cells_in(zone.area) for zone in self.zones]
         self.owner = np.full(grid.size, len(self.zones) - 1, np.int32)
         for number in np.argsort([-floor.area for floor in self._floors[: len(venue.zones)]], kind="stable"):

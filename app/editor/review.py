@@ -106,7 +106,7 @@ def _coverage(venue: Venue) -> Json:
     blind, overlap = (
         MultiPolygon(polygons(part)) for part in (venue.floor - seen, venue.floor & shapely.union_all(twice))
     )
-    floors = {zone.id: zone.area & venue.floor for zone in venue.watched}
+    floors = {zone.id: venue.floor_in(zone.area) for zone in venue.watched}
     return {
         "area": venue.floor.area,
         "blind": {"area": blind.area, "shape": shapely.to_wkt(blind, 3)},

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import config
 from config.loading import load_venue
 from config.scenario import load_scenario
+from detection.crowd import Crowd
 from prediction.scenario import controls_of, stage
 from prediction.site import Site
 
@@ -38,6 +40,12 @@ def played(name, seconds, **instead):
 def test_it_has_twelve_thousand_seats_and_its_cameras_see_three_fifths_of_the_floor():
     assert sum(place.holds or 0 for place in ARENA.attractions) == 12_000
     assert ARENA.seen_by(None).area / ARENA.floor.area == pytest.approx(0.6, abs=0.01)
+
+
+def test_it_can_be_measured_before_any_camera_is_live():
+    """Some zones have an edge along a wall of floor that lies outside them."""
+    nobody = Crowd(0.0, np.zeros(0, np.int64), np.zeros((0, 2)), np.zeros((0, 2)), frozenset())
+    assert {zone.seen for zone in Site(ARENA).read(nobody).zones.values()} == {0}
 
 
 def test_everyone_comes_in_by_the_turnstiles_and_finds_their_place():
