@@ -29,11 +29,14 @@ class Progress:
         self._over.set()
         self._thread.join()
 
+    def reach(self, done: float) -> None:
+        self.done = done
+
     def counting(self, items: Iterable[Item], reached: Callable[[Item], float] | None = None) -> Iterator[Item]:
         """The items, each of which is one more done, unless `reached` says how far it is."""
         for item in items:
             yield item
-            self.done = reached(item) if reached else self.done + 1
+            self.reach(reached(item) if reached else self.done + 1)
 
     def _log(self) -> None:
         while not self._over.wait(LOGGED_EVERY):

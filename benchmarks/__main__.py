@@ -1,4 +1,4 @@
-"""Every figure of speed, with the peers in the same run. It needs Linux, the test extra, the peers and an idle machine."""
+"""Every figure of speed. It needs Linux, the test extra, the peers (see docs/speed.md) and an idle machine."""
 
 import argparse
 import os

@@ -39,7 +39,7 @@ def report(
 
     folder, zone = load_settings(data=data).data, _timezone(timezone)
     out = out or (None if csv or tracks else Path("report.html"))
-    with closing(Archive(folder, _venue(folder, venue))) as archive, Progress("Going through the journal"):
+    with closing(Archive(folder, _venue(folder, venue))) as archive:
         first, last = archive.span("state") or (0.0, 0.0)
         until = last if end is None else _time(end, zone, "--to")
         since = max(first, until - USUAL_PERIOD) if start is None else _time(start, zone, "--from")
@@ -56,13 +56,16 @@ def report(
             raise InputError("no positions are left of that period: they have expired, or were not stored")
         try:
             if out or csv:
-                findings = examine(archive, since, until, zone)
+                with Progress("Going through the journal", until - since) as progress:
+                    findings = examine(archive, since, until, zone, lambda time: progress.reach(time - since))
             if out:
                 out.write_text(render(findings), "utf-8")
             if csv:
-                write_tables(findings, archive, csv)
+                with Progress("Writing the tables"):
+                    write_tables(findings, archive, csv)
             if tracks:
-                write_tracks(archive, since, until, tracks)
+                with Progress("Writing the tracks"):
+                    write_tracks(archive, since, until, tracks)
         except OSError as error:
             raise InputError(f"{error.filename or 'writing'}: {error.strerror}") from None
     print("Wrote", ", ".join(str(path) for path in (out, csv, tracks) if path), file=sys.stderr)

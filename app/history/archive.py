@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from app.journal import open_journal
@@ -163,4 +164,4 @@ def _unpack(data: bytes) -> Crowd:
 
 
 def _decode(kind: str, data: bytes) -> Any:
-    return (_unpack if kind == "crowd" else json.loads)(zlib.decompress(data))
+    return (_unpack if kind == "crowd" else msgspec.json.decode)(zlib.decompress(data))

@@ -1,5 +1,6 @@
 """All that the report says of one period."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Any
@@ -25,10 +26,13 @@ class Findings:
         return datetime.fromtimestamp(time, self.timezone).astimezone(self.timezone)
 
 
-def examine(archive: Archive, start: float, end: float, timezone: tzinfo | None) -> Findings:
+def examine(
+    archive: Archive, start: float, end: float, timezone: tzinfo | None, reached: Callable[[float], None]
+) -> Findings:
+    """`reached` hears how far the scoring has come, which takes most of the time."""
     entries = archive.entries(start, end)
     conditions, responses = Conditions(archive, start, end), Responses(_prelude(archive, start), entries)
-    return Findings(start, end, timezone, conditions, responses, score(archive, start, end), entries)
+    return Findings(start, end, timezone, conditions, responses, score(archive, start, end, reached), entries)
 
 
 def _prelude(archive: Archive, start: float) -> list[Entry]:

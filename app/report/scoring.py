@@ -1,6 +1,7 @@
 """The recorded forecasts against the recorded states, by the same scorecard as the live page's."""
 
 import heapq
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from prediction.scorecard import Scorecard
 Json = dict[str, Any]
 
 
-def score(archive: Archive, start: float, end: float) -> dict[str, Json]:
-    """One score for each version of the venue."""
+def score(archive: Archive, start: float, end: float, reached: Callable[[float], None]) -> dict[str, Json]:
+    """One score for each version of the venue. `reached` hears the time of each record."""
     cards: dict[str, Scorecard] = {}
     summaries = ((time, None, summary) for time, summary in archive.views("summary", start, end))
     card, zones, last = None, None, start
     for time, venue, view in heapq.merge(states(archive, start, end), summaries, key=lambda row: row[0]):
+        reached(time)
         if venue is not None:
             card = cards.get(venue["version"]) or cards.setdefault(venue["version"], Scorecard(_venue(venue)))
             card.observe(_reading(view["time"], view["zones"]))
