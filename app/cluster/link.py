@@ -21,6 +21,7 @@ from prediction.crew import Job, Result
 from prediction.situation import Situation
 
 PATIENCE = 5.0  # s for which the scheduler or a worker may fail to answer
+LOADING = 30.0  # s for which a new worker may, as it answers nothing while it imports crowdward
 LOOK_EVERY = 1.0  # s
 RETRY = 5.0  # s before a scheduler or worker that failed is tried again
 REMEMBERED = 60.0  # s for which the loss of one worker among several is reported
@@ -127,7 +128,10 @@ class Cluster:
     async def _watch(self, address: str, hand: _Hand) -> None:
         """Dask itself takes minutes to give up a worker that has frozen or been cut off."""
         with suppress(Exception):
-            while (await asyncio.wait_for(self._client.run(worker.is_working, workers=[address]), PATIENCE))[address]:
+            while True:
+                asked = self._client.run(worker.is_working, workers=[address])
+                if not (await asyncio.wait_for(asked, PATIENCE if address in self._hands else LOADING))[address]:
+                    break
                 await asyncio.sleep(LOOK_EVERY)
         _lose(hand, "was lost")
 

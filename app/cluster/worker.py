@@ -1,5 +1,6 @@
 """What a Dask worker is sent, and what it does with it."""
 
+import logging
 import pickle
 import threading
 from collections import OrderedDict
@@ -21,6 +22,8 @@ KEPT_SITES = 4  # venues, or versions of one
 
 _sites: OrderedDict[str, Site] = OrderedDict()
 _building = threading.Lock()
+# Dask would log the question that is put to each worker every second.
+logging.getLogger("distributed.worker").addFilter(lambda record: record.args != ("is_working",))
 
 
 def packed_venue(venue: Venue) -> bytes:
@@ -57,7 +60,7 @@ def work(name: str, packed: bytes) -> bytes:
 
 def is_working(dask_worker: Worker) -> bool:
     """A worker that is short of memory pauses, and would leave its jobs waiting."""
-    return bool(dask_worker.status == Status.running)
+    return dask_worker.status in (Status.init, Status.running)
 
 
 @cache
