@@ -37,12 +37,13 @@ def play(
     harm: bool = False,
     densities: Densities | None = None,
     paths: Paths | None = None,
+    until: int | None = None,
 ) -> Outcome:
-    """Run one member for each of `models`, to the first whole second at or past the horizon."""
-    count, seconds = len(models), math.ceil(horizon)
+    """Run one member for each of `models`, to the first whole second at or past the horizon, or only `until`."""
+    count, seconds = len(models), until or math.ceil(horizon)
 
     def draw(number: int) -> tuple[Member, Floats, Logbook]:
-        member, xy = Draw(site, situation, seed, number, count).member(controls, seconds)
+        member, xy = Draw(site, situation, seed, number, count).member(controls, math.ceil(horizon))
         order = _walking_order(member.people["route"], xy)
         logbook = new_logbook(site, situation.view, seconds + 1, harm)
         if paths:

@@ -14,7 +14,7 @@ from prediction.crew import Crew, Elsewhere
 from prediction.estimate import Estimate
 from prediction.gauge import DENSITY, PEAK
 from prediction.guide import Guidance
-from prediction.hindsight import recent_error
+from prediction.hindsight import Hindsight
 from prediction.jobs import Foreseen, LookAhead, Try
 from prediction.learning.learner import Learner
 from prediction.member import STAYING, new_people
@@ -37,7 +37,7 @@ class Forecaster:
         """Trials can have an executor of their own, so that their few members do not queue behind a forecast's many."""
         self._trials = trials or executor
         self._site, self._seed, self._executor, self._cluster = site, seed, executor, cluster
-        self._learner = Learner(site, seed)
+        self._learner, self._hindsight = Learner(site, seed), Hindsight(seed)
         self._lock = threading.Lock()
 
     def observe(self, crowd: Crowd, controls: Controls | None = None) -> None:
@@ -69,7 +69,7 @@ class Forecaster:
         usual, crew = self._site.venue.forecast, Crew(self._site, self._executor, self._cluster, deadline)
         horizon, members, model = horizon or usual.horizon, members or usual.members, model or usual.model
         leads = (np.arange(int(horizon / step + 1e-9) + 1) * float(step)).round(9)
-        error = recent_error(crew, situation, model, self._seed)
+        error = self._hindsight.recent_error(crew, situation, model)
         job = LookAhead(
             controls or Controls(), horizon, (model,) * members, self._seed, leads if paths else None, density_map
         )

@@ -58,10 +58,15 @@ class LookAhead(_Members):
         )
 
 
+@dataclass(frozen=True)
 class Replay(_Members):
+    until: int | None = None  # s at which it stops short of the horizon that the members were drawn for
+
     def __call__(self, site: Site, spread: Spread, situation: Situation) -> Floats:
         """The members' mean figures, by second, zone and figure."""
-        outcome = ensemble.play(site, spread, situation, self.controls, self.horizon, self.models, self.seed)
+        outcome = ensemble.play(
+            site, spread, situation, self.controls, self.horizon, self.models, self.seed, until=self.until
+        )
         return outcome.figures.mean(axis=0)  # type: ignore[no-any-return]
 
 

@@ -1,13 +1,16 @@
-"""A large crowd is reordered and spread over threads, and none of that may show."""
+"""A large crowd is reordered, spread over threads and its runs are kept, and none of that may show."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from shapely import box
 
+from prediction.crew import Crew
 from prediction.ensemble import WORTH_SORTING
 from prediction.forecaster import Forecaster
-from tests.prediction.venues import crowd_in, site_of
+from prediction.hindsight import LIFE, MANY, Hindsight
+from prediction.simulation import Simulation
+from tests.prediction.venues import crowd_in, scatter, site_of
 
 
 def test_a_large_crowd_keeps_its_own_paths_and_gives_the_same_bits_in_threads():
@@ -30,3 +33,27 @@ def test_a_large_crowd_keeps_its_own_paths_and_gives_the_same_bits_in_threads():
     later = simulation.crowd()
     misses = np.hypot(*(alone.paths[np.searchsorted(alone.tracks, later.tracks), 5] - later.xy).T)
     assert np.nanmedian(misses) < 1.5
+
+
+def test_the_recent_error_is_the_same_from_kept_runs_and_takes_under_half_as_many():
+    train = {"id": "train", "at": 0, "entrance": "door", "people": 300, "over": 60}
+    entrances = [{"id": "door", "area": box(0, 0, 1, 20)}]
+    site = site_of(box(0, 0, 80, 20), {"east": box(79, 9, 80, 11)}, entrances=entrances, timetable=[train])
+    simulation, watcher, keeping, runs = Simulation(site), Forecaster(site), Hindsight(1), {"kept": 0, "fresh": 0}
+    simulation.add(scatter(box(2, 1, 70, 19), MANY + 100))
+
+    class Counting(Crew):
+        def __init__(self, way):
+            super().__init__(site, None)
+            self.way = way
+
+        def run(self, job, situation):
+            runs[self.way] += 1
+            return super().run(job, situation)
+
+    for _ in range(LIFE + 6):
+        simulation.advance(1)
+        watcher.observe(simulation.crowd())
+        kept = keeping.recent_error(Counting("kept"), watcher.situation(), "grid")()
+        assert (kept == Hindsight(1).recent_error(Counting("fresh"), watcher.situation(), "grid")()).all()
+    assert kept.any() and runs["kept"] < runs["fresh"] / 2

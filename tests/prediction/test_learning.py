@@ -10,7 +10,7 @@ from detection.crowd import Crowd
 from prediction.controls import Controls
 from prediction.crew import Crew
 from prediction.forecaster import Forecaster
-from prediction.hindsight import recent_error
+from prediction.hindsight import Hindsight
 from prediction.learning import rates
 from prediction.member import STANDING
 from tests.prediction.venues import site_of
@@ -134,12 +134,12 @@ def test_a_lasting_error_of_the_model_is_found_until_the_devices_change():
     site, script = corridor(30, 8, zones=[{"id": "file", "area": box(15, 0, 25, 1.5)}]), walkers(range(-99, 99), 29, 1)
     crowded = walkers(np.arange(-200, 400) / 4, 29.5, 1.5, speed=1.0)
     fair, wrong = watch(site, script, 40), watch(site, crowded, 40)
-    assert abs(recent_error(Crew(site, None), fair.situation(), "grid", 1)()[0, 0]) < 0.1
-    assert recent_error(Crew(site, None), wrong.situation(), "grid", 1)()[0, 0] > 0.2
+    assert abs(Hindsight(1).recent_error(Crew(site, None), fair.situation(), "grid")()[0, 0]) < 0.1
+    assert Hindsight(1).recent_error(Crew(site, None), wrong.situation(), "grid")()[0, 0] > 0.2
 
     crowd = wrong.situation().crowd
     wrong.observe(type(crowd)(41.0, crowd.tracks, crowd.xy, crowd.velocity), Controls(emergency=True))
-    assert not recent_error(Crew(site, None), wrong.situation(), "grid", 1)().any()
+    assert not Hindsight(1).recent_error(Crew(site, None), wrong.situation(), "grid")().any()
 
 
 def two_cameras():
