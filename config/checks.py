@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import shapely
 
 from config.places import ELSEWHERE
-from config.shapes import polygons
+from config.shapes import MOST_VERTICES, polygons
 from config.venue import SLIVER, Venue
 
 Fault = tuple[tuple[str | int, ...], str]  # the path to the item in the file, and what is wrong with it
 
 LONGEST_SIDE = 3000.0  # m
 LARGEST_PLAN = 1e6  # m2, of the box round the floor
-MOST_VERTICES = 200_000
+MOST_ITEMS = 5000  # in one list
+MOST_ROUTES = 30e6  # m2 of the box, times the targets: each has a route over all of it
 NARROWEST = 0.34  # m: the least gap that the simulation is sure to walk through, at any angle
 LISTS = ("stairs", "exits", "attractions", "entrances", "zones", "gates", "signs", "cameras", "timetable")
 
@@ -33,6 +34,15 @@ def _size(venue: Venue) -> Iterator[Fault]:
         )
     elif shapely.get_num_coordinates([venue.walkable, *venue.obstacles]).sum() > MOST_VERTICES:
         yield ("walkable",), f"has more than {MOST_VERTICES:,} vertices with its obstacles: simplify the drawing"
+    elif crowded := [name for name in LISTS if len(getattr(venue, name)) > MOST_ITEMS]:
+        yield (crowded[0],), f"has over {MOST_ITEMS:,} items"
+    elif len(venue.targets) > (most := int(MOST_ROUTES / max(width * height, 1))):
+        yield (
+            ("exits",),
+            f"and attractions number {len(venue.targets)}; a plan of this size can have {most}",
+        )
+    elif excess := venue.forecast_excess():
+        yield ("forecast",), excess
     elif venue.floor.buffer(-NARROWEST / 2).is_empty:
         yield ("walkable",), "leaves no room for a person: are the units metres, and do obstacles cover it?"
 

@@ -4,12 +4,23 @@ import difflib
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from config.topics import NOT_IN_TOPICS
 
 LATEST = 1e11  # Unix seconds: far past any real time, and far short of one in milliseconds
+LARGEST = 1e9  # of any rate or duration, so that kernels can multiply and divide them in 32 bits
 DATE = "2027-05-01T19:30:00+02:00"
 
 
@@ -38,6 +49,13 @@ class Item(BaseModel):
             folded[name] = value
         return {name: value for name, value in folded.items() if value is not None}
 
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _no_switch_for_a_number(cls, value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        if isinstance(value, bool) and not isinstance(read(value), bool):
+            raise ValueError(f"should be a number, not {str(value).lower()}")
+        return read(value)
+
 
 def _fit_for_topics(text: str) -> str:
     if NOT_IN_TOPICS.search(text):
@@ -45,9 +63,15 @@ def _fit_for_topics(text: str) -> str:
     return text
 
 
-def _not_a_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"should be a number, not {str(value).lower()}")
+def _within_reason(value: float) -> float:
+    if not 1 / LARGEST <= value <= LARGEST:
+        raise ValueError(f"should lie between {1 / LARGEST:g} and {LARGEST:g}")
+    return value
+
+
+def _in_seconds(value: float) -> float:
+    if abs(value) > LATEST:
+        raise ValueError("is centuries away: times are in seconds")
     return value
 
 
@@ -69,7 +93,8 @@ def _seconds(value: Any) -> Any:
 
 Id = Annotated[str, Field(min_length=1, max_length=100), WithJsonSchema({"type": ["string", "number"]})]
 TopicId = Annotated[Id, AfterValidator(_fit_for_topics)]
-Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
-Count = Annotated[int, Field(gt=0, le=1_000_000), BeforeValidator(_not_a_switch)]
-Time = Annotated[float, BeforeValidator(_seconds, float | str)]  # seconds, or ISO 8601 read as Unix seconds
+Positive = Annotated[float, Field(gt=0), AfterValidator(_within_reason)]
+Count = Annotated[int, Field(gt=0, le=1_000_000)]
+# Seconds, or ISO 8601 read as Unix seconds.
+Time = Annotated[float, BeforeValidator(_seconds, float | str), AfterValidator(_in_seconds)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)

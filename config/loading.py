@@ -5,20 +5,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
+from config.bulk import LARGEST_FILE, refuse_the_oversized
 from config.checks import Fault, faults
 from config.errors import InputError
 from config.fields import Item
 from config.topics import NOT_IN_TOPICS
 from config.venue import Venue
 
-LARGEST_FILE = 10_000_000  # bytes
-DEEPEST = 16  # levels of nesting
-MOST_VALUES = 1_000_000  # once aliases are written out
 MOST_REPORTED = 20  # faults
 
 Schema = TypeVar("Schema", bound=Item)
@@ -67,7 +65,7 @@ def parse(path: Path, schema: type[Item], content: bytes) -> CommentedMap:
     try:
         if len(content) > LARGEST_FILE:
             raise InputError(f"{path}: is larger than {LARGEST_FILE // 1_000_000} MB, the limit for a {kind} file")
-        _refuse_the_oversized(path, content)
+        refuse_the_oversized(path, content)
         document = YAML().load(content)
     except MarkedYAMLError as error:
         # Only the problem, without the parser's quotation of the file, which may show a camera's password.
@@ -87,27 +85,6 @@ def parse(path: Path, schema: type[Item], content: bytes) -> CommentedMap:
         keys = '"walkable" and "exits"' if schema is Venue else '"people" and "arrivals"'
         raise InputError(f"{path}:1: is not a {kind}: it needs keys such as {keys}")
     return document
-
-
-def _refuse_the_oversized(path: Path, content: bytes) -> None:
-    """Count nesting and aliases in the event stream, before anything is built from them."""
-    values = 0
-    sizes: dict[str, int] = {}
-    opened: list[tuple[str, int]] = []
-    for event in YAML().parse(content):
-        if isinstance(event, events.AliasEvent):
-            values += MOST_VALUES if any(event.anchor == anchor for anchor, _ in opened) else sizes.get(event.anchor, 1)
-        elif isinstance(event, events.CollectionStartEvent):
-            opened.append((event.anchor, values))
-        elif isinstance(event, events.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = values - before
-        values += 1
-        if len(opened) > DEEPEST or values > MOST_VALUES:
-            what = (
-                f"nests deeper than {DEEPEST} levels" if len(opened) > DEEPEST else f"has over {MOST_VALUES:,} values"
-            )
-            raise InputError(f"{path}:{event.start_mark.line + 1}: {what}")
 
 
 def _plain(node: Any) -> Any:

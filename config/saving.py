@@ -12,9 +12,10 @@ from typing import Any
 
 from ruamel.yaml.scalarbool import ScalarBoolean
 
+from config.bulk import DEEPEST
 from config.camera import HUB_NAME
 from config.errors import InputError
-from config.loading import DEEPEST, parse
+from config.loading import parse
 from config.rewriting import rewritten, spelling, written
 from config.venue import Venue
 

@@ -5,17 +5,21 @@ from typing import Annotated, Any
 
 import numpy as np
 import shapely
-from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema
 from shapely import LineString, MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
 
 FARTHEST = 1e8  # m from the origin: past any survey grid
+MOST_VERTICES = 200_000  # of all the shapes in a venue
+NESTING = re.compile("collection|curve|surface", re.IGNORECASE)  # WKT that can nest until GEOS overflows its stack
 
 
 def _parse(value: Any, kind: type[Polygon] | type[LineString], least: int) -> BaseGeometry:
     if isinstance(value, BaseGeometry):
         return value
     if isinstance(value, str):
+        if NESTING.search(value):
+            raise ValueError(f"must be a plain {kind.__name__.upper()}")
         try:
             with np.errstate(invalid="ignore"):
                 shape = shapely.force_2d(shapely.from_wkt(value, on_invalid="fix") or shapely.from_wkt(value))
@@ -25,7 +29,7 @@ def _parse(value: Any, kind: type[Polygon] | type[LineString], least: int) -> Ba
     else:
         try:
             points = np.array(value, float)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             points = np.empty((0, 0))
         if points.ndim != 2 or points.shape[1] != 2:
             raise ValueError("must be WKT or a list of [x, y]")
@@ -70,4 +74,5 @@ _SCHEMA = WithJsonSchema(
 )
 Area = Annotated[Polygon | MultiPolygon, PlainValidator(_area), _AS_WKT, _SCHEMA]
 Line = Annotated[LineString, PlainValidator(_line), _AS_WKT, _SCHEMA]
-Point = tuple[float, float]
+Coordinate = Annotated[float, Field(gt=-FARTHEST, lt=FARTHEST)]
+Point = tuple[Coordinate, Coordinate]

@@ -24,6 +24,7 @@ CAPACITY = 1.3  # persons per metre of door per second, for the general public
 QUEUE_DENSITY = 5.0  # persons/m2
 LONGEST_HORIZON = 3600  # s
 MOST_MEMBERS = 256
+MOST_FIGURES = 50_000_000  # in a forecast: members times seconds times zones
 SLIVER = 0.25  # m2: less floor than this between the zones is a drawing error, not a place
 
 ModelName = Literal["grid", "sigma", "fenix"]
@@ -100,6 +101,14 @@ class Venue(Item):
         return (
             self.model_copy(update={"forecast": self.forecast.model_copy(update={"model": model})}) if model else self
         )
+
+    def forecast_excess(self, horizon: float | None = None, members: int | None = None) -> str | None:
+        """What is wrong, if a forecast of this size, or else of the venue's own, would not fit in memory."""
+        horizon, members = horizon or self.forecast.horizon, members or self.forecast.members
+        if members * horizon * len(self.zones) <= MOST_FIGURES:
+            return None
+        size = f"{members} members for {horizon:g} s in {len(self.zones)} zones"
+        return f"has {size}, and their product can be at most {MOST_FIGURES:,}"
 
     def gate_rate(self, gate: Gate) -> float:
         """The most persons per second that an open gate passes."""

@@ -50,6 +50,8 @@ def backtest(
 
     check_scheduler(scheduler)
     venue = load_venue(venue_file)
+    if excess := venue.forecast_excess(horizon, members):
+        raise InputError(f"the forecast {excess}")
     if (horizon or venue.forecast.horizon) < LEADS[0]:
         raise InputError(f"the horizon must be at least {LEADS[0]} s, the first lead that is scored")
     with Progress("Reading the tracks"):

@@ -61,6 +61,8 @@ def forecast(
 
     check_scheduler(scheduler)
     venue = load_venue(venue_file).with_model(model)
+    if excess := venue.forecast_excess(horizon, members):
+        raise InputError(f"the forecast {excess}")
     if (horizon or venue.forecast.horizon) / step > MOST_LEADS:
         raise InputError(f"--step {step:g} gives over {MOST_LEADS:,} leads: take a longer step or a shorter horizon")
     with Progress("Reading the tracks"):

@@ -10,7 +10,7 @@ from app.server.frames import Frames
 from app.server.metrics import Metrics
 from app.server.workers import Seldom, Workers
 from config.errors import InputError
-from config.fields import AnyCase, Id
+from config.fields import LARGEST, AnyCase, Id
 from config.venue import Venue
 from control.states import SETTLED, UNSETTLED, Device, Kind, Report
 from detection.scene import Scene
@@ -24,8 +24,8 @@ Message = TypeVar("Message", bound=BaseModel)
 
 class DeviceMessage(BaseModel):
     state: Annotated[str, AnyCase]
-    command: int | None = None
-    rate: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    command: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    rate: Annotated[float, Field(ge=0, le=LARGEST)] | None = None
     target: Id | Literal[""] | None = None
 
 

@@ -18,7 +18,7 @@ from app.allowance import Allowance
 from app.editor.media import LARGEST_PLAN, LARGEST_VIDEO
 from app.server.intake import LARGEST_MESSAGE
 from config.drawing import dxf
-from config.loading import LARGEST_FILE
+from config.bulk import LARGEST_FILE
 from config.settings import Settings
 from detection.frame import LARGEST_FRAME
 
