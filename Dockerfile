@@ -16,8 +16,8 @@ ENV PATH=/opt/crowdward/bin:$PATH \
 USER 10001
 WORKDIR /home/crowdward
 VOLUME /data
-EXPOSE 8000 1883
+EXPOSE 8000 1883 8883
 HEALTHCHECK --interval=15s --timeout=10s --start-period=60s \
-    CMD ["python", "-c", "import httpx, os; httpx.get(f\"http://127.0.0.1:{os.environ['CROWDWARD_PORT']}/healthz\", trust_env=False).raise_for_status()"]
+    CMD ["python", "-c", "import httpx, os; s = 's' * bool(os.getenv('CROWDWARD_TLS_CERT')); httpx.get(f\"http{s}://127.0.0.1:{os.environ['CROWDWARD_PORT']}/healthz\", trust_env=False, verify=False).raise_for_status()"]
 ENTRYPOINT ["crowdward"]
 CMD ["serve", "/venue/venue.yaml"]

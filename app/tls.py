@@ -2,8 +2,20 @@
 
 import ssl
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from config.errors import InputError
+
+if TYPE_CHECKING:  # the broker's process starts sooner without pydantic
+    from config.settings import Settings
+
+
+def check(settings: "Settings") -> None:
+    """Refuse a bad file before anything has started."""
+    if settings.tls_cert:
+        serving(settings.tls_cert, settings.tls_key)
+    if settings.ca:
+        trusting(settings.ca)
 
 
 def serving(certificate: Path, key: Path | None) -> ssl.SSLContext:

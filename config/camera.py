@@ -17,9 +17,11 @@ from config.topics import NOT_IN_TOPICS
 
 MOST_PAIRS = 200
 MOST_TILES = 8  # along each side
+LONGEST_SOURCE = 4096  # characters
 LONGEST_INTERVAL = 300  # s
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")  # of a model on the Hugging Face hub
 
+Address = Annotated[str, Field(max_length=LONGEST_SOURCE)]
 Size = tuple[Annotated[int, Field(gt=0, le=100_000)], Annotated[int, Field(gt=0, le=100_000)]]  # width, height
 Format = Literal["frigate", "deepstream", "axis", "onvif", "scenescape", "meraki", "xovis", "count", "turnstile"]
 PIXEL_FORMATS = ("frigate", "deepstream")
@@ -81,7 +83,7 @@ class SenderSettings(Item):
 class Camera(Item):
     id: TopicId
     covers: Area | None = None
-    source: int | str | None = Field(None, repr=False)  # an address may hold a password
+    source: int | Address | None = Field(None, repr=False)  # an address may hold a password
     calibration: Annotated[tuple[Pair, ...], Field(max_length=MOST_PAIRS)] = ()
     resolution: Size | None = None  # of the calibration's picture
     lens: Intrinsics | None = None

@@ -13,7 +13,7 @@ from typing import Any
 from ruamel.yaml.scalarbool import ScalarBoolean
 
 from config.bulk import DEEPEST
-from config.camera import HUB_NAME
+from config.camera import HUB_NAME, LONGEST_SOURCE
 from config.errors import InputError
 from config.loading import parse
 from config.rewriting import rewritten, spelling, written
@@ -145,6 +145,8 @@ def _named(document: Document, folder: Path) -> Iterator[tuple[str, Any]]:
     """Whatever the document would have the server open on its own machine, and where it says so."""
     for name, camera in _cameras(document):
         for source in _values(camera, "source"):
+            if isinstance(source, str) and len(source) > LONGEST_SOURCE:
+                raise InputError(f'the source of camera "{name}" is longer than {LONGEST_SOURCE:,} characters')
             if not (isinstance(source, str) and STREAM.match(source)):
                 yield f'the source of camera "{name}"', source
         for detector in _values(camera, "detector"):
@@ -153,7 +155,7 @@ def _named(document: Document, folder: Path) -> Iterator[tuple[str, Any]]:
                 is_here = os.path.lexists(folder / model) or os.path.lexists(model)
                 on_hub = is_onnx and HUB_NAME.fullmatch(model) and not is_here
                 files = [PurePath(str(file)) for file in _values(detector, "file")]
-                paths = [str(model / file) for file in files if file.is_absolute() or ".." in file.parts]
+                paths = [str(model / file) for file in files if not on_hub or file.is_absolute() or ".." in file.parts]
                 for path in paths if on_hub else [model, *paths]:
                     yield f'the model of camera "{name}"', path
 
@@ -174,4 +176,8 @@ def _values(mapping: Any, key: str) -> Iterator[Any]:
 def _is_uploaded(path: str, folder: Path) -> bool:
     if "://" in path or not path.isprintable():
         return False
-    return Path(os.path.realpath(folder / path)).is_relative_to(os.path.realpath(folder / MEDIA))
+    place, media = Path(os.path.realpath(folder / path)), os.path.realpath(folder / MEDIA)
+    if not place.is_relative_to(media):
+        return False
+    inside = place.rglob("*") if place.is_dir() else ()  # a model's folder may hold links
+    return all(Path(os.path.realpath(each)).is_relative_to(media) for each in inside)

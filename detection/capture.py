@@ -16,6 +16,14 @@ from config.errors import InputError
 
 OPENING, READING = 8.0, 3.0  # s that a stream may take to open, and to send a picture
 PROBING = "rtsp_flags;prefer_tcp|analyzeduration;500000"  # FFmpeg would study a stream for 5 s before its first picture
+OPTIONS = "OPENCV_FFMPEG_CAPTURE_OPTIONS"  # OpenCV reads it at each opening
+GIVEN = os.environ.get(OPTIONS, "")
+# FFmpeg also follows playlists, by which an upload or a stream could have it show any other video on this machine.
+LOCAL = "file,pipe,fd,unix"
+CONTAINERS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,nut,dv,dhav,ivf,rm,wtv,gif,apng,yuv4mpegpipe,"
+    "h263,h264,hevc,vvc,av1,obu,m4v,mjpeg,mpjpeg,mxg,image2,jpeg_pipe,png_pipe,bmp_pipe,tiff_pipe,webp_pipe"
+)
 USUAL_RATE = 25.0  # frames per second, for a file that states none
 LIVE_STEP = 0.09  # s between the pictures that are looked at when live
 
@@ -43,7 +51,8 @@ class Capture:
         if self.is_file and not Path(str(source)).is_file():
             raise InputError(f"{self.name}: no such video file")
         if "://" in str(source):
-            os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", PROBING)
+            os.environ[OPTIONS] = GIVEN or PROBING
+            os.environ[OPTIONS] += "" if str(source).startswith("file:") else f"|protocol_blacklist;{LOCAL}"
             limits = [
                 cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
                 int(1000 * OPENING),
@@ -52,6 +61,7 @@ class Capture:
             ]
             self._video = cv2.VideoCapture(source, cv2.CAP_FFMPEG, limits)
         else:
+            os.environ[OPTIONS] = f"{GIVEN}|format_whitelist;{CONTAINERS}".lstrip("|")
             self._video = cv2.VideoCapture(source)
         if not self._video.isOpened() or not self._video.grab():
             cause = (

@@ -36,8 +36,7 @@ def broker_config(
     logging.basicConfig(format="%(message)s")
     topics = topics_of(load_venue(venue))
     settings = load_settings(data=data, mqtt_port=port, tls_cert=tls_cert, tls_key=tls_key)
-    if settings.tls_cert:
-        tls.serving(settings.tls_cert, settings.tls_key)  # refuses a bad pair now
+    tls.check(settings)
     with closing(Access(settings.data)) as access:
         tokens = access.mosquitto_hashes()
     own = BrokerAddress(host, settings.mqtt_port, SERVER, servers_password(settings.data), bool(settings.tls_cert))

@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from app import tls
 from app.access import Access, Role
 from app.connections import listen
 from app.mqtt.catalogue import topics_of
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 def run(given: Path | Venue, settings: Settings, model: str | None = None) -> None:
     """Serve until SIGTERM or SIGINT. A venue file can be edited meanwhile, and need not be there yet."""
     address = None if settings.broker is None else BrokerAddress.parse(settings.broker.get_secret_value(), settings.ca)
+    tls.check(settings)
     _check(Wiring(settings.rehearsal, outside_broker=address is not None))
     if settings.rehearsal and "data" not in settings.model_fields_set:
         raise InputError("a rehearsal needs a data folder of its own: give --data")

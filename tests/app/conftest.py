@@ -8,8 +8,8 @@ from tests.app.running import Mosquitto, Server
 def _servers(tmp_path_factory):
     with ExitStack() as stack:
 
-        def serve(venue, *options, ready=True):
-            server = Server(tmp_path_factory.mktemp("server"), venue, *options)
+        def serve(venue, *options, ready=True, ca=None):
+            server = Server(tmp_path_factory.mktemp("server"), venue, *options, ca=ca)
             return stack.enter_context(closing(server)).start(ready)
 
         yield serve

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -57,7 +58,8 @@ def live(server, headers=None, query="", **options):
 class Server:
     """`crowdward serve` on a venue file, a venue's text, or None. It keeps its ports and its data across restarts."""
 
-    def __init__(self, folder, venue, *options):
+    def __init__(self, folder, venue, *options, ca=None):
+        self.trust = ca and ssl.create_default_context(cafile=ca)
         self.data, self.log_file, self.venue_file, self.options = folder / "data", folder / "log", venue, options
         if isinstance(venue, str):
             self.venue_file = folder / "venue.yaml"
@@ -83,7 +85,7 @@ class Server:
             self.process = subprocess.Popen(
                 self.command, stdout=log, stderr=log, cwd=None if self.venue_file else self.folder
             )
-        pattern = r"Dashboard: (http://\S+:(\d+))\nBroker: +\S+:(\d+)"
+        pattern = r"Dashboard: (https?://\S+:(\d+))\nBroker: +\S+:(\d+)"
         wait_for(lambda: re.search(pattern, self.log) or self.process.poll() is not None, "the server", COMPILING)
         assert self.process.poll() is None, self.log
         found = re.search(pattern, self.log)
@@ -135,7 +137,8 @@ class Server:
     def client(self, role=None, name=None):
         """An HTTP client whose paths start after /api/v1."""
         headers = {"Authorization": f"Bearer {self.token(role, name)}"} if role else {}
-        client = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=PATIENCE, trust_env=False)
+        options = {"timeout": PATIENCE, "trust_env": False, "verify": self.trust or False}
+        client = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, **options)
         self._clients.append(client)
         return client
 
@@ -148,7 +151,7 @@ class Server:
     def mqtt(self, role, name=None, **options):
         """A client of the embedded broker, or of the server's `mosquitto`, which can also be given as `broker`."""
         login = name or role, (options.pop("broker", self.mosquitto) or self).token(role, name)
-        self._clients.append(Mqtt(self.mqtt_port, self.prefix, *login, **options))
+        self._clients.append(Mqtt(self.mqtt_port, self.prefix, *login, trust=self.trust, **options))
         return self._clients[-1]
 
     @contextmanager
@@ -174,11 +177,13 @@ class Server:
 class Mqtt:
     """Keeps all that it receives. Topics are given without the venue's prefix."""
 
-    def __init__(self, port, prefix, user, password, subscribe="#", client_id="", clean=True, will=None):
+    def __init__(self, port, prefix, user, password, subscribe="#", client_id="", clean=True, will=None, trust=None):
         self.prefix, self.messages, self.granted, self.refusal = prefix, [], None, None
         self.client = client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session=clean)
         if user:
             client.username_pw_set(user, password)
+        if trust:
+            client.tls_set_context(trust)
         if will:
             client.will_set(prefix + will[0], json.dumps(will[1]))
 
