@@ -17,7 +17,6 @@ from config.errors import InputError
 OPENING, READING = 8.0, 3.0  # s that a stream may take to open, and to send a picture
 PROBING = "rtsp_flags;prefer_tcp|analyzeduration;500000"  # FFmpeg would study a stream for 5 s before its first picture
 OPTIONS = "OPENCV_FFMPEG_CAPTURE_OPTIONS"  # OpenCV reads it at each opening
-GIVEN = os.environ.get(OPTIONS, "")
 # FFmpeg also follows playlists, by which an upload or a stream could have it show any other video on this machine.
 LOCAL = "file,pipe,fd,unix"
 CONTAINERS = (
@@ -41,6 +40,20 @@ def is_file(source: int | str) -> bool:
     return isinstance(source, str) and "://" not in source and not source.startswith("/dev/")
 
 
+def _open(source: int | str) -> cv2.VideoCapture:
+    given = os.environ.get(OPTIONS, "")
+    try:
+        if isinstance(source, int) or "://" not in source:
+            os.environ[OPTIONS] = f"{given}|format_whitelist;{CONTAINERS}".lstrip("|")
+            return cv2.VideoCapture(source)
+        barred = "" if source.startswith("file:") else f"|protocol_blacklist;{LOCAL}"
+        os.environ[OPTIONS] = (given or PROBING) + barred
+        limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * OPENING, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * READING]
+        return cv2.VideoCapture(source, cv2.CAP_FFMPEG, list(map(int, limits)))
+    finally:
+        os.environ[OPTIONS] = given
+
+
 class Capture:
     def __init__(self, source: int | str) -> None:
         # Both libraries would print a stream's address, password and all.
@@ -50,19 +63,7 @@ class Capture:
         self.is_file = is_file(source)
         if self.is_file and not Path(str(source)).is_file():
             raise InputError(f"{self.name}: no such video file")
-        if "://" in str(source):
-            os.environ[OPTIONS] = GIVEN or PROBING
-            os.environ[OPTIONS] += "" if str(source).startswith("file:") else f"|protocol_blacklist;{LOCAL}"
-            limits = [
-                cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
-                int(1000 * OPENING),
-                cv2.CAP_PROP_READ_TIMEOUT_MSEC,
-                int(1000 * READING),
-            ]
-            self._video = cv2.VideoCapture(source, cv2.CAP_FFMPEG, limits)
-        else:
-            os.environ[OPTIONS] = f"{GIVEN}|format_whitelist;{CONTAINERS}".lstrip("|")
-            self._video = cv2.VideoCapture(source)
+        self._video = _open(source)
         if not self._video.isOpened() or not self._video.grab():
             cause = (
                 "is not a video that can be read" if self.is_file else "gives no picture; is it on and within reach?"

@@ -16,6 +16,7 @@ from detection import cells
 
 LARGEST_FRAME = 16_000_000  # bytes
 MOST_PEOPLE = 100_000
+MOST_OBJECTS = 1_000_000  # counted before decoding, as even an empty one takes time and memory
 LONGEST_ID = 100  # characters
 
 Status = Literal["ok", "blind", "saturated", "dark", "frozen", "moved"]
@@ -39,26 +40,28 @@ _Number = Annotated[float, Meta(gt=-FARTHEST, lt=FARTHEST)]
 _Text = Annotated[str, Meta(max_length=LONGEST_ID)]
 
 
-class _Person(msgspec.Struct, gc=False):
+class Person(msgspec.Struct, gc=False):
     id: _Text | int | None = None
     x: _Number | None = None
     y: _Number | None = None
     box: tuple[_Number, _Number, _Number, _Number] | None = None
 
 
-class _Message(msgspec.Struct):
+class Message(msgspec.Struct):
     time: Annotated[float, Meta(gt=-1e300, lt=1e300)] | _Text | None = None
     status: _Text | None = None
-    people: Annotated[list[_Person], Meta(max_length=MOST_PEOPLE)] | None = None
+    people: Annotated[list[Person], Meta(max_length=MOST_PEOPLE)] | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Message)
+_DECODER = msgspec.json.Decoder(Message)
 
 
 def parse_frame(payload: bytes) -> Frame:
     """Only the listed fields survive, and no error quotes the payload, which may hold names or faces."""
     if len(payload) > LARGEST_FRAME:
         raise InputError(f"the frame is larger than {LARGEST_FRAME // 1_000_000} MB")
+    if len(payload) > MOST_OBJECTS and payload.count(b"{") + payload.count(b"[") > MOST_OBJECTS:
+        raise InputError(f"the frame holds more than {MOST_OBJECTS:,} objects and lists")
     message = _decode(payload)
     status = "ok" if message.status is None else message.status
     if status not in STATUSES:
@@ -79,7 +82,7 @@ def parse_frame(payload: bytes) -> Frame:
     return Frame(xy, ids if any(ids) else None, _boxes(people, xy), _time(message.time), cast(Status, status))
 
 
-def _decode(payload: bytes) -> _Message:
+def _decode(payload: bytes) -> Message:
     try:
         try:
             return _DECODER.decode(payload)
@@ -89,7 +92,7 @@ def _decode(payload: bytes) -> _Message:
             ValueError,
             RecursionError,
         ):  # Python writes NaN into JSON, which is harmless in a field that is dropped
-            return msgspec.convert(from_json(payload), _Message)
+            return msgspec.convert(from_json(payload), Message)
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$")
         raise InputError(f"frame{place.rstrip('`')}: {cause.replace('`', '')}") from None
@@ -97,7 +100,7 @@ def _decode(payload: bytes) -> _Message:
         raise InputError(f"frame: Invalid JSON: {error}") from None
 
 
-def _boxes(people: list[_Person], xy: NDArray[np.float64]) -> NDArray[np.float64] | None:
+def _boxes(people: list[Person], xy: NDArray[np.float64]) -> NDArray[np.float64] | None:
     if not np.isnan(xy).any():
         return None
     rows = np.flatnonzero(np.isnan(xy).any(1))

@@ -28,6 +28,11 @@ class DeviceMessage(BaseModel):
     rate: Annotated[float, Field(ge=0, le=LARGEST)] | None = None
     target: Id | Literal[""] | None = None
 
+    def report(self, kind: Kind) -> Report:
+        if self.state not in (states := SETTLED[kind] + UNSETTLED):
+            raise InputError(f"state should be one of {', '.join(states)}")
+        return Report(**self.model_dump())
+
 
 class PanelMessage(BaseModel):
     active: bool
@@ -48,9 +53,9 @@ class Intake:
                     self.frames.from_broker([camera], None, payload)
                 case [kinds, name, "state"] if Device(KINDS[kinds], name) in self._desk.rules.devices.all:
                     sender = f"{kinds}/{name}"
-                    self.report(Device(KINDS[kinds], name), _parse(DeviceMessage, payload))
+                    self.report(Device(KINDS[kinds], name), parse_message(DeviceMessage, payload))
                 case ["emergency"]:
-                    sender, active = "panel", _parse(PanelMessage, payload).active
+                    sender, active = "panel", parse_message(PanelMessage, payload).active
                     with self._desk.turn() as (controller, now):
                         controller.hear_panel(active, now)
                 case _:
@@ -61,13 +66,12 @@ class Intake:
                 log.warning("A message on %r was refused: %s", "/".join(topic)[:300], error)
 
     def report(self, device: Device, message: DeviceMessage) -> None:
-        if message.state not in (states := SETTLED[device.kind] + UNSETTLED):
-            raise InputError(f"state should be one of {', '.join(states)}")
+        report = message.report(device.kind)
         with self._desk.turn(post=False) as (controller, now):
-            controller.hear(device, Report(**message.model_dump()), now)
+            controller.hear(device, report, now)
 
 
-def _parse(model: type[Message], payload: bytes) -> Message:
+def parse_message(model: type[Message], payload: bytes) -> Message:
     if len(payload) > LARGEST_MESSAGE:
         raise InputError(f"it is larger than {LARGEST_MESSAGE:,} bytes")
     try:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from app.web import (
     source,
     tokens,
 )
+from app.web.description import PROBLEMS, completed
 from app.web.guard import API, Guard
 from app.web.parts import Basics
 from config.errors import InputError
@@ -42,12 +44,15 @@ def application(parts: Callable[[], Basics]) -> FastAPI:
         openapi_url=f"{API}/openapi.json",
         docs_url=None,  # these pages would load scripts from elsewhere
         redoc_url=None,
+        responses=PROBLEMS,
     )
     app.state.parts = parts
     for module in (health, signing_in):
         app.include_router(module.router)
     for module in (frames, reading, acting, live, history, reporting, tokens, source, editing, devices):
         app.include_router(module.router, prefix=API)
+    describe = app.openapi
+    app.openapi = cache(lambda: completed(describe(), API))  # type: ignore[method-assign]
     app.mount("/", StaticFiles(directory=DASHBOARD, html=True))
     app.add_middleware(Guard, access=parts().access, settings=parts().settings)
 

@@ -10,7 +10,7 @@ import shapely
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from pydantic import Field, JsonValue, StrictInt, model_validator
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
 from app.access import Role
 from app.editor import pictures, plans, trial
@@ -18,6 +18,7 @@ from app.editor.apart import apart
 from app.editor.media import Media, container
 from app.editor.review import review, sound_camera
 from app.web.acting import Body
+from app.web.description import a_file
 from app.web.parts import AnyServer, VenuePath, at_least
 from config.drawing.plan import ROLES
 from config.errors import InputError
@@ -126,7 +127,7 @@ def uploads(media: Uploads) -> list[Json]:
     return media.files()
 
 
-@router.get("/media/{name}", response_class=FileResponse)
+@router.get("/media/{name}", **a_file("image/png"))
 def plan_picture(name: str, media: Uploads) -> Path:
     """Only a plan is given out: a recording shows people."""
     return _upload(media, name, "plan")

@@ -16,7 +16,7 @@ BODY_WITHIN = 10.0  # s
 _busy: Counter[str] = Counter()
 
 
-@router.post("/cameras/{camera}/detections", status_code=202)
+@router.post("/cameras/{camera}/detections", status_code=202, response_class=Response)
 async def take_frame(camera: str, request: Request, who: Caller, server: Server) -> Response:
     if not who.speaks_for_camera(camera):
         raise HTTPException(403, "only that camera's own token, or an admin's, can send its frames")

@@ -17,8 +17,8 @@ from app.access import Access, Identity, Role
 from app.allowance import Allowance
 from app.editor.media import LARGEST_PLAN, LARGEST_VIDEO
 from app.server.intake import LARGEST_MESSAGE
-from config.drawing import dxf
 from config.bulk import LARGEST_FILE
+from config.drawing import dxf
 from config.settings import Settings
 from detection.frame import LARGEST_FRAME
 

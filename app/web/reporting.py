@@ -12,6 +12,7 @@ from fastapi import APIRouter
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
+from app.web.description import a_file
 from app.web.parts import FOR_VIEWERS, Operator, Parts, Period, Server
 from config.errors import InputError
 
@@ -24,7 +25,7 @@ PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; bas
 _making = asyncio.Lock()
 
 
-@router.get("")
+@router.get("", **a_file("text/html"))
 async def page(period: Period, server: Server, timezone: str = "") -> Response:
     response = await _make(server, period, timezone, "--out", "report.html")
     response.headers["Content-Security-Policy"] = PAGE_POLICY  # one file, with its style inside and no script
@@ -32,12 +33,12 @@ async def page(period: Period, server: Server, timezone: str = "") -> Response:
     return response
 
 
-@router.get("/tables.zip")
+@router.get("/tables.zip", **a_file("application/zip"))
 async def tables(period: Period, server: Server, timezone: str = "") -> Response:
     return await _make(server, period, timezone, "--csv", "tables.zip")
 
 
-@router.get("/tracks.csv")
+@router.get("/tracks.csv", **a_file("text/csv"))
 async def tracks(period: Period, who: Operator, server: Server) -> Response:
     if await asyncio.to_thread(server.archive.size, "crowd", *period) > MOST_POSITIONS:
         raise InputError("that period holds too many positions: choose a shorter one, or use `crowdward report`")

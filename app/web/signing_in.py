@@ -12,7 +12,7 @@ from app.web.parts import AnyServer, Basics
 router = APIRouter()
 
 
-@router.get("/signin")
+@router.get("/signin", status_code=303, response_class=RedirectResponse)
 def follow_link(token: str, request: Request, server: AnyServer) -> Response:
     """A used link still leads whoever used it to the dashboard."""
     try:

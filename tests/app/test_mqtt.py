@@ -142,11 +142,3 @@ def test_the_embedded_broker_admits_only_a_tokens_own_name(embedded):
     embedded.mqtt("operator", client_id="shared")
     keeper.wait_for_heartbeats(1)
     assert not dropped
-
-
-def test_a_message_past_the_limit_costs_only_its_senders_connection(embedded):
-    camera = embedded.mqtt("camera", "top")
-    camera.client.publish(embedded.prefix + "cameras/top/detections", b" " * 16_100_000)
-    wait_for(lambda: "dropped for a message" in embedded.log)
-    embedded.mqtt("viewer").expect("status")
-    assert "Traceback" not in embedded.log

@@ -13,7 +13,7 @@ from tests.app.running import CROWDWARD, PATIENCE, live, wait_for
 
 @pytest.fixture(scope="module")
 def server(serve_for_module):
-    return serve_for_module(VENUE)
+    return serve_for_module(VENUE, "--name", "control.venue.example")
 
 
 def token(server, *arguments):
@@ -91,10 +91,26 @@ def test_a_bad_request_is_told_what_is_wrong(server, path, body, status, words):
     assert words in answer.json()["detail"]
 
 
-def test_a_body_past_its_limit_is_refused_whether_or_not_it_gives_its_length(server):
-    assert server.http.put("/gates/entry", content=b" " * 70_000).status_code == 413
-    assert server.http.put("/gates/entry", content=iter([b" " * 70_000])).status_code == 413
-    assert server.http.post("/cameras/top/detections", content=b" " * 16_000_001).status_code == 413
+def test_a_name_that_another_site_has_pointed_here_is_refused_unless_it_comes_with_a_token(server):
+    for host in ("evil.example", "127.0.0.1.evil.example:80", "["):
+        assert server.client().get(f"{server.url}/metrics", headers={"Host": host}).status_code == 421
+    for host in ("localhost:8000", "[::1]:8000", "192.0.2.7", "crowdward", "Control.Venue.Example.:443"):
+        assert server.client().get(f"{server.url}/metrics", headers={"Host": host}).is_success
+    assert server.http.get("/me", headers={"Host": "evil.example"}).is_success
+
+
+def test_behind_a_proxy_the_cookie_is_secure_and_no_other_page_can_embed_the_api(server):
+    proxied = {"Host": "control.venue.example", "X-Forwarded-Proto": "https"}
+    answer = server.client().post(f"{server.url}/signin", json={"token": server.token("operator")}, headers=proxied)
+    cookie, *flags = answer.headers["set-cookie"].split("; ")
+    assert "Secure" in flags
+    for more, status in (
+        ({"Origin": "https://control.venue.example", "Sec-Fetch-Site": "same-origin"}, 200),
+        ({"Origin": "http://control.venue.example"}, 403),
+    ):
+        headers = proxied | {"Cookie": cookie} | more
+        assert server.client().delete("/gates/entry", headers=headers).status_code == status
+    assert server.client().get("/state", headers={"Cookie": cookie, "Sec-Fetch-Site": "same-site"}).status_code == 403
 
 
 def test_the_feed_carries_state_forecast_and_alerts_and_more_on_request(server):

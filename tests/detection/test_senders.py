@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
@@ -26,6 +26,7 @@ from tests.detection.messages import (
     stamp,
 )
 from tests.detection.scenes import box, hall
+from tests.fuzzing import payloads, tries
 
 
 class Rig:
@@ -291,22 +292,13 @@ def test_an_unsound_message_is_refused_with_its_place_but_not_its_content(sender
     assert "secret" not in str(caught.value)
 
 
-def spoilt(data, node):
-    """The message with some one value swapped for junk."""
-    keys = list(node) if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else []
-    if not keys or data.draw(st.integers(0, 9)) == 0:
-        return data.draw(st.sampled_from([None, "", "x", -1, 0, 1e300, 10**30, [], {}, [[]], True]))
-    key, copy = data.draw(st.sampled_from(keys)), node.copy()
-    copy[key] = spoilt(data, node[key])
-    return copy
-
-
-@settings(max_examples=200, derandomize=True, deadline=None)
-@given(st.sampled_from(list(SAMPLES.values())), st.data())
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@tries(200)
+@given(st.sampled_from([*SAMPLES.values(), ("count", {"count": 4}), ("turnstile", {"in": 9, "out": 2})]), st.data())
 def test_a_spoilt_message_is_read_or_refused_and_never_crashes(sample, data):
     rig = Rig(sample[0])
     with suppress(InputError):
-        assert np.isfinite(rig.send(spoilt(data, json.loads(json.dumps(sample[1])))).after(0.5).xy).all()
+        assert np.isfinite(rig.send(data.draw(payloads(sample[1]))).after(0.5).xy).all()
 
 
 @pytest.mark.parametrize(
