@@ -81,6 +81,8 @@ def parse(path: Path, schema: type[Item], content: bytes) -> CommentedMap:
         ) from None
     except (YAMLError, ValueError, TypeError) as error:
         raise InputError(f"{path}: is not valid YAML: {str(error).splitlines()[0]}") from None
+    except (AttributeError, LookupError, AssertionError, OverflowError):  # ruamel's, on "!!set x" and the like
+        raise InputError(f"{path}: is not valid YAML: a value does not fit its tag, or is out of range") from None
     if not isinstance(document, CommentedMap):
         keys = '"walkable" and "exits"' if schema is Venue else '"people" and "arrivals"'
         raise InputError(f"{path}:1: is not a {kind}: it needs keys such as {keys}")

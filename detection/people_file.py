@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from config.fields import LARGEST
 from config.venue import Venue
 from detection.positions import positions
 from detection.table import Kind, Table, read_table
@@ -43,6 +44,8 @@ def read_people(path: Path, venue: Venue) -> People:
         raise table.fault(row, f"speed {speeds[row]:g} must be above 0 and at most {FASTEST:g} m/s")
     for row in np.flatnonzero(starts < 0)[:1]:
         raise table.fault(row, f"start {starts[row]:g} is before the simulation begins, at 0 s")
+    for row in np.flatnonzero(starts > LARGEST)[:1]:
+        raise table.fault(row, f"start {starts[row]:g} is not seconds from the beginning of the simulation")
     return People(_names(table), positions(table, venue), _targets(table, venue), speeds, starts)
 
 

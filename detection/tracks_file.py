@@ -19,6 +19,7 @@ from detection.trajectories import foreign_format, read_foreign
 
 COLUMNS: dict[str, Kind] = {"time": "seconds", "id": "text", "x": "number", "y": "number"}
 LATEST = 1e11  # s: the year 5138, so a larger time is in another unit
+EXACT = 1e6  # s, up to which a float holds nanoseconds
 SERIAL_DAYS = (36526, 73051)  # how spreadsheets number 1 January 2000 and 2100
 WHOLE_FLOAT = re.compile(r"-?\d+[.,]0+|-?\d\.\d{6,}e\+(0\d|1[0-4])")  # how array libraries write an integer id
 NEEDS_QUOTES = re.compile(r'[",\r\n]')
@@ -70,7 +71,8 @@ def read_tracks(path: Path, venue: Venue) -> Tracks:
         raise InputError(f"{path}: has no rows under its header")
     for row in np.flatnonzero(np.abs(table.numbers["time"]) > LATEST)[:1]:
         raise table.fault(row, f'time {table.numbers["time"][row]:.0f} is not seconds; for ms, head it "time (ms)"')
-    time, xy = table.numbers["time"] + 0.0, positions(table, venue)  # adding 0 turns -0 into 0
+    time, xy = table.numbers["time"], positions(table, venue)
+    time = np.where(np.abs(time) < EXACT, time.round(9) + 0.0, time)  # no frame lasts under 1 ns; -0 becomes 0
     if SERIAL_DAYS[0] < time.min() and time.max() < SERIAL_DAYS[1] and 0 < np.ptp(time) < 0.09:
         raise table.fault(0, f"time {time[0]} looks like a spreadsheet's count of days; format it as a date and time")
     if not any(table.texts.get("id", ())):

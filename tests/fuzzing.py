@@ -1,5 +1,6 @@
 """Spoilt input for brief, seeded property tests. CROWDWARD_FUZZ=20 makes them random and 20 times longer."""
 
+import copy
 import json
 import math
 import os
@@ -46,9 +47,9 @@ def spoilt(draw, sample):
         if (chance := random.random()) < 0.1 and path:
             del parent[key]
         elif chance < 0.2:
-            parent[key] = json.loads(json.dumps(random.choice(places)[1]))
+            parent[key] = copy.deepcopy(random.choice(places)[1])
         else:
-            parent[key] = draw(numbers if isinstance(old, int | float) and chance < 0.8 else junk)
+            parent[key] = copy.deepcopy(draw(numbers if isinstance(old, int | float) and chance < 0.8 else junk))
         note(f"{[*path, key][1:]}: {'left out' if chance < 0.1 and path else parent[key]!r}")
     return whole[0]
 
