@@ -2,7 +2,7 @@
 
 The crowd fills a square with pillars, and walks to the exits and stalls. Its zones' limits are out of reach, so that
 all alerts come from a wing beside it, which has one more camera. There a surge heads through an automatic gate for a
-narrow door, and knots of people appear in a row of booths.
+narrow door, and in a row of booths one group after another closes up.
 """
 
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ JITTER = 0.05  # m along each axis
 LATE = 0.4  # s by which every seventh camera's frames are delayed
 MISSED = 0.02  # of the detections, where there are no ids
 SPARE = 1.04  # so that the crowd is still about its size once some have left
-SURGE_AT, SURGE = 12.0, 300  # s, people
-KNOTS = {f"booth{n}": 9.0 + 3.3 * n for n in range(6)}  # s at which each fills
+SURGE_AT, SURGE = 9.0, 4.0  # s, people/s
+KNOTS = {f"booth{n}": 9.0 + 3.3 * n for n in range(6)}  # s at which each group closes up
 KNOT = 0.4 * np.mgrid[-2:3, -2:3].reshape(2, -1).T
 WING = "wing"
 
@@ -50,8 +50,9 @@ SIZES = {
 
 
 class Event:
-    def __init__(self, size: Size, seconds: int) -> None:
-        self.size, self.seconds = size, seconds
+    def __init__(self, size: Size, seconds: int, leaving: bool = False) -> None:
+        """Everyone makes for a random target, which is the dearest to forecast; or, `leaving`, for the nearest exit."""
+        self.size, self.seconds, self._leaving = size, seconds, leaving
         self._wing = size.width + 4  # its west wall
         self._booths = {name: np.array([self._wing + 3 + 5 * n, 13]) for n, name in enumerate(KNOTS)}
         self.document = self._document()
@@ -83,8 +84,8 @@ class Event:
         return sorted(frame for frame in frames if frame[0] < self.seconds)
 
     def knot_seen(self, booth: str) -> float:
-        """The time of the first frame that shows it."""
-        return (np.ceil(KNOTS[booth] * self.size.rate) + 1 - 1 / len(self.venue.cameras)) / self.size.rate
+        """The time of the first frame that shows the group closed up."""
+        return (np.ceil(KNOTS[booth] * self.size.rate) - 1 / len(self.venue.cameras)) / self.size.rate
 
     @cached_property
     def _walk(self) -> list[np.ndarray]:
@@ -92,14 +93,16 @@ class Event:
         size, random, simulation = self.size, np.random.default_rng(1), Simulation(self.site)
         spots = self.site.grid.xy[self.site.grid.walkable]
         crowd = random.choice(spots[spots[:, 0] < size.width], round(SPARE * size.people), replace=False)
-        simulation.add(crowd, random.choice([t.id for t in self.venue.targets if WING not in t.id], len(crowd)))
-        surge = random.choice(spots[shapely.contains_xy(self._in_wing(0, 0, 24, 8), *spots.T)], SURGE, replace=False)
-        simulation.add(surge, [WING] * SURGE, starts=np.full(SURGE, SURGE_AT))
+        targets = random.choice([target.id for target in self.venue.targets if WING not in target.id], len(crowd))
+        simulation.add(crowd, None if self._leaving else targets)
+        starts = np.arange(SURGE_AT, self.seconds, 1 / SURGE)
+        surge = random.uniform((self._wing, 0.5), (self._wing + 1, 5.5), (len(starts), 2))
+        simulation.add(surge, [WING] * len(starts), starts=starts)
         walk = []
         for step in range(self.seconds * size.rate + 1):
             now, xy = simulation.crowd(), np.full((simulation.people, 2), np.nan)
             xy[now.tracks] = now.xy
-            knots = [KNOT + (at if step >= KNOTS[name] * size.rate else np.nan) for name, at in self._booths.items()]
+            knots = [at + KNOT * (1 if step >= KNOTS[name] * size.rate else 2) for name, at in self._booths.items()]
             walk.append(np.concatenate([xy, *knots]))
             simulation.advance(1 / size.rate)
         return walk

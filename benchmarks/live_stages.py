@@ -7,19 +7,26 @@ from collections.abc import Callable
 from typing import Any
 
 from app.server.quick_loop import TICK
+from app.server.shedding import plan_budget
 from benchmarks.live_event import SURGE_AT, Event
 from control.controller import Controller
 from control.faults import Sight
 from control.foresight import Foresight
 from control.memory import Memory
-from control.rules import Wiring
+from control.rules import Wiring, stale_after
 from control.states import Moment
 from detection.frame import parse_frame
 from detection.scene import Scene
 from prediction.forecaster import Forecaster, warm_up
 
 SETTLING = 3.0  # s that are not counted
+CORES = 2  # that plans are sized for
 SECONDS = int(SURGE_AT) + 4
+
+
+def after(seconds: float) -> Callable[[], bool]:
+    end = time.thread_time() + seconds
+    return lambda: time.thread_time() > end
 
 
 def stages(event: Event, ids: bool, planning: bool) -> dict[str, float]:
@@ -52,6 +59,8 @@ def stages(event: Event, ids: bool, planning: bool) -> dict[str, float]:
     situation = timed("situation_ms", foresight.situation)
     if planning:
         outlook = timed("forecast_ms", foresight.foresee, situation, now.steady, brief := controller.brief(now))
-        advice = timed("plan_ms", foresight.advise, situation, outlook, brief, lambda: True)
+        budget = plan_budget(outlook.forecast.cpu_seconds, foresight.wanted, False, CORES, stale_after(len(crowd)))
+        limits = after(budget.most), after(budget.enough)
+        advice = timed("plan_ms", foresight.advise, situation, outlook, brief, *limits, budget.share)
         figures["plan_found"] = advice.plan is not None
     return figures | spent

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from control.obedience import Obedience
-from control.planner import CONFIRM, Move, Planner
+from control.planner import CONFIRM, Move, Planner, clearly_better
 from control.plans import Advice, Basis, Brief, Effort, Outlook, outcome
 from control.rules import Rules
 from control.states import States, controls_of
@@ -79,16 +79,29 @@ class Foresight:
         outlook: Outlook,
         brief: Brief,
         out_of_time: Callable[[], bool],
+        in_a_hurry: Callable[[], bool] = lambda: False,
         share: float = 1.0,
         horizon: float | None = None,
     ) -> Advice:
-        """Trials have this share of their usual members. With less than the venue's horizon, they release nothing."""
+        """Once `in_a_hurry`, the search ends as soon as anything helps.
+
+        Trials have this share of their usual members. With less than the venue's horizon, they release nothing.
+        """
         situation, length = _with_margin(situation), horizon or self.wanted.horizon
+        tried: list[tuple[tuple[Controls, int, float], Trial]] = []
 
-        def trial(controls: Controls, members: int, horizons: float) -> Trial:
-            return self.forecaster.trial(situation, controls, horizons * length, math.ceil(share * members))
+        def trial(controls: Controls, *size: Any) -> Trial:
+            _, members, horizons = key = controls, *thinned(size, share)
+            if key not in (keys := [each for each, _ in tried]):
+                tried.append((key, self.forecaster.trial(situation, controls, horizons * length, members)))
+                return tried[-1][1]
+            return tried[keys.index(key)][1]
 
-        advice = Planner(self.rules, brief, outlook, trial, out_of_time, self._fruitless).advise()
+        def done() -> bool:  # the planner starts with the trial of doing nothing
+            alike = (result for key, result in tried if key[1:] == tried[0][0][1:])
+            return out_of_time() or (in_a_hurry() and any(clearly_better(result, tried[0][1]) for result in alike))
+
+        advice = Planner(self.rules, brief, outlook, trial, done, self._fruitless).advise()
         releases = advice.plan is not None and advice.plan.zone is None
         return replace(advice, plan=None) if releases and length < self.wanted.horizon else advice
 
@@ -102,6 +115,12 @@ class Foresight:
             | {"forecast": self.forecaster.forecast(situation, controls).as_json()}
             for name, controls in (("without", without), ("with", changed))
         }
+
+
+def thinned(size: tuple[int, float], share: float) -> tuple[int, float]:
+    """A trial's members and horizons. Where even a check has only one member, the search's trials serve as theirs."""
+    members, horizons = size
+    return (1, CONFIRM[1]) if share * CONFIRM[0] <= 1 else (math.ceil(share * members), horizons)
 
 
 def _with_margin(situation: Situation) -> Situation:

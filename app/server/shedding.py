@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from control.foresight import thinned
 from control.planner import CONFIRM, SEARCH
 from control.plans import Effort
 
@@ -16,6 +17,7 @@ SLOW, QUICK = 2, 3  # forecasts in a row after which it sheds, and recovers
 PROBE_EVERY = 60.0  # s
 PLANNING = 0.8  # of the time allowed
 WORTH_TRYING = 5  # trials that a search should have time for
+ROUTING = 2  # members that cost as much as the routes that all of a run's members share
 SHARES = 1.0, 0.5, 0.25  # of a trial's usual members
 
 
@@ -55,20 +57,23 @@ class Shedding:
 
 @dataclass(frozen=True)
 class Budget:
-    """For one round of planning."""
+    """For one round of planning. Times count from its start, and leave room for the trials that must follow."""
 
     share: float  # of each trial's usual members
-    search: float  # s after which the best so far is checked and taken
+    enough: float  # s after which a search that has found something ends
+    most: float  # s after which any search ends
 
 
-def plan_budget(member_seconds: float, cores: int, stale_after: float, shed: bool) -> Budget:
-    """The largest trials with which a short search and its check fit. A member takes so many CPU-seconds a horizon."""
-    within = PLANNING * ALLOWED * stale_after
+def plan_budget(forecast_seconds: float, made: Effort, shed: bool, cores: int, stale_after: float) -> Budget:
+    """The largest trials with which a short search fits, on the half of the cores that the forecast leaves it.
+
+    Their cost is judged from the CPU-seconds of a forecast that was `made`.
+    """
+    within, unit = PLANNING * ALLOWED * stale_after, forecast_seconds / (made.members + ROUTING)
     for share in SHARES[-1:] if shed else SHARES:
-        search, check = (
-            member_seconds * horizons * math.ceil(math.ceil(share * members) / max(cores // 2, 1))
-            for members, horizons in (SEARCH, CONFIRM)
-        )
-        if WORTH_TRYING * search + 2 * check <= within:
+        sizes = thinned(SEARCH, share), thinned(CONFIRM, share)
+        search, check = (unit * horizons * math.ceil((n + ROUTING) / max(cores // 2, 1)) for n, horizons in sizes)
+        checks = 0 if sizes[0] == sizes[1] else 2 * check
+        if WORTH_TRYING * search + checks <= within:
             break
-    return Budget(share, max(within - 2 * check - search, 0))
+    return Budget(share, within - checks - search, 2 * within - checks - search)

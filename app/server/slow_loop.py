@@ -11,11 +11,11 @@ from math import inf
 from typing import Any
 
 from app.server.desk import Desk
-from app.server.shedding import Shedding, plan_budget
+from app.server.shedding import ALLOWED, Shedding, plan_budget
 from app.server.views import map_view, summary_view
 from app.server.workers import Newest, Workers
 from control.foresight import Foresight
-from control.plans import Advice, Outlook
+from control.plans import Advice, Effort, Outlook
 from control.rules import FRESH, stale_after
 from control.states import States
 from detection.crowd import Crowd
@@ -150,11 +150,18 @@ class SlowLoop:
 
     def _plan(self, item: tuple[Situation, Outlook, Latest]) -> None:
         situation, outlook, made = item
-        limit, member_seconds = stale_after(outlook.basis.people), outlook.forecast.cpu_seconds / made.members
-        budget = plan_budget(member_seconds, CORES, limit, made.shed)
-        deadline, brief = time.monotonic() + budget.search, self._desk.brief()
+        size, limit = Effort(made.members, made.horizon), stale_after(outlook.basis.people)
+        budget, start = plan_budget(outlook.forecast.cpu_seconds, size, made.shed, CORES, limit), time.monotonic()
+        # A round that waited for the last has less time before its plan is stale.
+        end = min(start, outlook.basis.as_of + ALLOWED * limit) + budget.most
         self.advice = self._foresight.advise(
-            situation, outlook, brief, lambda: time.monotonic() > deadline, budget.share, made.horizon
+            situation,
+            outlook,
+            self._desk.brief(),
+            out_of_time=lambda: time.monotonic() > end,
+            in_a_hurry=lambda: time.monotonic() > start + budget.enough,
+            share=budget.share,
+            horizon=made.horizon,
         )
 
 

@@ -27,7 +27,7 @@ from prediction.forecaster import Forecaster, warm_up
 from prediction.scorecard import Scorecard
 from prediction.site import Site
 from tests.app.running import wait_for
-from tests.control.rig import ENTRY, Rig
+from tests.control.rig import ENTRY, Rig, trial
 
 FULL = Effort(8, 120)
 LIMIT = ALLOWED * FRESH
@@ -80,9 +80,11 @@ def test_a_steady_machine_settles_on_forecasts_that_never_go_stale(load, members
 
 
 def test_trials_are_thinned_only_where_a_search_would_not_fit():
-    assert [plan_budget(seconds, 2, FRESH, False).share for seconds in (0.01, 0.3, 5)] == [1, 0.5, 0.25]
-    assert (plan_budget(0.3, 16, FRESH, False).share, plan_budget(0.01, 2, FRESH, True).share) == (1, 0.25)
-    assert plan_budget(5, 2, FRESH, False).search == 0 < plan_budget(0.3, 2, FRESH, False).search < LIMIT
+    budgets = [plan_budget(seconds, FULL, False, 2, FRESH) for seconds in (0.1, 1.2, 3)]
+    assert [budget.share for budget in budgets] == [1, 0.5, 0.25]
+    assert all(0 < budget.enough < budget.most < FRESH - LIMIT for budget in budgets)
+    assert plan_budget(3, FULL, False, 16, FRESH).share == 1
+    assert plan_budget(0.1, Effort(4, 120), True, 2, FRESH).share == 0.25
 
 
 @pytest.fixture(scope="module")
@@ -127,5 +129,21 @@ def test_shortened_trials_release_no_hold(site, horizon, released):
     foresight = Foresight(site, Forecaster(site), rig.control.rules)
     foresight.observe(Crowd(0.0, np.arange(1), np.array([[20.0, 5.0]]), np.zeros((1, 2))), Controls())
     brief = rig.control.brief(rig.now)
-    advice = foresight.advise(foresight.situation(), rig.outlook, brief, lambda: False, 0.25, horizon)
+    advice = foresight.advise(foresight.situation(), rig.outlook, brief, lambda: False, share=0.25, horizon=horizon)
     assert (advice.plan is not None) == released
+
+
+def test_a_hurried_search_goes_on_until_something_helps_and_repeats_no_trial(site):
+    rig, rates = Rig(), []
+    rig.foresee(critical=30.0)
+    foresight = Foresight(site, Forecaster(site), rig.control.rules)
+    foresight.observe(Crowd(0.0, np.arange(1), np.array([[20.0, 5.0]]), np.zeros((1, 2))), Controls())
+
+    def outcome(situation, controls, horizon, members):
+        rates.append((min(controls.gates["entry"], 4), horizon, members))
+        return trial(500 * (controls.gates["entry"] > 1.5))
+
+    foresight.forecaster.trial, brief = outcome, rig.control.brief(rig.now)
+    advice = foresight.advise(foresight.situation(), rig.outlook, brief, lambda: False, lambda: True, 0.25)
+    assert advice.plan.changes == {ENTRY: State("metered", 1.0)}
+    assert rates == [(4, 150, 1), (2, 150, 1), (1, 150, 1)]
