@@ -44,12 +44,15 @@ def trend(counts: Floats, seconds: Floats) -> float:
     if len(counts) < 20:
         return 0.0
     times, rates, half = -seconds.cumsum(), counts / seconds, len(counts) // 2
-    newer, older, whole = (
-        np.polyfit(times[part], rates[part], 1)[0] for part in (slice(half), slice(half, None), slice(None))
-    )
+    newer, older, whole = (_slope(times[part], rates[part]) for part in (slice(half), slice(half, None), slice(None)))
     noise = np.sqrt(rates.mean() / (times.var() * len(times)))
     steady = min(newer * np.sign(whole), older * np.sign(whole)) > abs(whole) / 4
     return float(whole) if steady and abs(whole) > 3 * noise else 0.0
+
+
+def _slope(x: Floats, y: Floats) -> float:
+    x = x - x.mean()
+    return float(x @ y / (x @ x))
 
 
 def _dispersions(counts: Floats, seconds: Floats) -> Floats:
