@@ -28,8 +28,7 @@ export function drawMarks(canvas, viewport, view, coverage) {
   const alerts = view.stale
     ? []
     : view.alerts.filter(aboutCrowding).flatMap((alert) => drawAlert(pen, viewport, alert, view));
-  const { exits, attractions, entrances, stairs } = view.venue;
-  const places = [...exits, ...attractions, ...entrances, ...stairs].map(({ id, area }) => ({
+  const places = [...view.venue.exits, ...view.venue.attractions, ...view.venue.entrances].map(({ id, area }) => ({
     text: id,
     at: viewport.toScreen(middle(area)),
     ink: "muted",
