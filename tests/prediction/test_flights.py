@@ -145,3 +145,22 @@ def test_what_stairs_really_pass_is_learnt_unless_the_file_fixes_it(keys, learnt
     traits, foot = watch(site, lambda time: paths[time + 1], 60).situation().traits, site.doors.first_flight
     assert traits.rate[foot] * site.doors.ease(False)[2 * foot + 1] == pytest.approx(2 * learnt, rel=0.12)
     assert traits.rate[site.doors.first_target] > 12
+
+
+def test_a_trial_sees_the_crush_that_stairs_cause_and_that_metering_prevents():
+    def harm(controls, stairs):
+        steps, gate = box(0, -1, 9, 1), {"id": "entry", "line": [(-30, -6), (-30, 6)]}
+        floor, places = box(-60, -6, 0, 6) | steps | box(9, -6, 14, 6), {"out": box(13, -6, 14, 6)}
+        zones = [{"id": "foot", "area": box(-5, -6, 0, 6)}, {"id": "all", "area": floor, "warning": 20}]
+        site = site_of(
+            floor,
+            places,
+            gates=[gate | {"max_rate": 1.7}],
+            zones=zones,
+            stairs=[flight(steps, "up", capacity_up=0.5)] * stairs,
+        )
+        waiting = scatter(box(-60, -6, -31, 6), 300)
+        forecaster = watch(site, lambda time: waiting, 0)
+        return forecaster.trial(forecaster.situation(), controls, 150).harm
+
+    assert harm(Controls(), True) > 500 + 10 * max(harm(Controls(), False), harm(Controls({"entry": 0.7}), True))
