@@ -61,7 +61,7 @@ def _finite() -> Iterator[tuple[object, ...]]:
         yield f"{crowd}, for 60 s", "simulate", files[0], f"{name}/people.csv", "--duration", 60, "--out", "out.csv"
     yield "100 people, 10 s of tracks", "backtest", "small/venue.yaml", "small/tracks.csv", "--horizon", 10
     yield "210,000 rows", "convert", "large/venue.yaml", "large/tracks.csv", "--out", "out.csv"
-    yield "the arena, 120 s of egress", "simulate", ARENA, EGRESS, "--seeds", 1, "--duration", 120, "--out", "arena.csv"
+    yield "the arena, 60 s of egress", "simulate", ARENA, EGRESS, "--seeds", 1, "--duration", 60, "--out", "arena.csv"
     yield "the arena, after those", "forecast", ARENA, "arena.csv"
     yield f"{FILMED} frames of 480 x 360", "detect", *FILM, "--out", "out.csv"
     yield "12 counted frames", "teach", *FILM, "--counts", "counts.csv", "--out", "model.npz"

@@ -16,13 +16,13 @@ from app.journal import Journal
 from benchmarks import scaling
 from benchmarks.tables import show
 from benchmarks.usage import of_work, quietly
-from benchmarks.viewers import PAGE_FEED, STALLED_VIEWERS, film, recorded, state_age, venue
+from benchmarks.viewers import PAGE_FEED, STALLED_VIEWERS, film, state_age, venue
 from control.controller import Entry
 from tests.app.running import Server, live, wait_for
 
 CROWDS = 5_000, 50_000
 WATCHED = 3.0  # s for each figure
-REPORTED = 360  # s of the shorter journal
+REPORTED = 180  # s of the shorter journal
 ALERT = {"id": 1, "kind": "density", "subject": "block 0-0", "level": "warning", "message": "High", "open": True}
 
 
@@ -54,7 +54,6 @@ def _served(server: Server, people: int) -> dict[str, float]:
                 size += len(feed.recv())
         rate = size / (time.time() - start) / 1000
         alone, crowded = (state_age(server, WATCHED, stalled) for stalled in (0, STALLED_VIEWERS))
-        kept = recorded(server, start)
     finally:
         done.set()
         filming.join()
@@ -62,8 +61,6 @@ def _served(server: Server, people: int) -> dict[str, float]:
         "WebSocket: kB/s to a dashboard": rate,
         "WebSocket: median age of a state, ms": 1000 * alone,
         f"the same beside {STALLED_VIEWERS} stalled viewers": 1000 * crowded,
-        "journal: MB an hour": kept["journal_MB_per_h"],
-        "positions: MB an hour": kept["positions_MB_per_h"],
     }
 
 
@@ -77,7 +74,7 @@ def _written(source: Path, folder: Path) -> dict[str, float]:
 
         def note(second: int) -> None:
             journal.write([Entry(second, "alert", ALERT)], None)
-            journal.flush(timeout=10)
+            journal.flush()
 
         def store(second: int) -> None:
             archive.add("crowd", second, pack(crowd))
