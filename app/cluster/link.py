@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+import math
 import pickle
 import threading
 import time
@@ -25,6 +26,7 @@ LOADING = 30.0  # s for which a new worker may, as it answers nothing while it i
 LOOK_EVERY = 1.0  # s
 RETRY = 5.0  # s before a scheduler or worker that failed is tried again
 REMEMBERED = 60.0  # s for which the loss of one worker among several is reported
+NO_FAILURE = "", -math.inf
 HERE = "forecasts run on this machine"
 
 
@@ -46,7 +48,7 @@ class Cluster:
         self._name = hashlib.sha256(self._venue).hexdigest()
         self._hands: dict[str, _Hand] = {}
         self._preparing: set[str] = set()
-        self._failure = "", -REMEMBERED  # the last of a worker, and when
+        self._failure = NO_FAILURE  # the last of a worker, and when
         self._settled = threading.Event()
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks would only repeat `report`
         started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Task[Any]]] = Future()
@@ -94,6 +96,7 @@ class Cluster:
         attended: dict[str, asyncio.Task[None]] = {}
         try:
             await asyncio.wait_for(client, PATIENCE)
+            self._failure = NO_FAILURE  # workers that went with the last scheduler are no news
             while True:
                 listed = await asyncio.wait_for(client.nthreads(), PATIENCE)
                 attended = {address: task for address, task in attended.items() if not task.done()}
