@@ -1,11 +1,16 @@
 """The data folder, and the SQLite files in it."""
 
+import os
+import shutil
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from config.errors import InputError
+
+SPARE = 1_000_000  # bytes
 
 
 def venue_file(folder: Path, what: str, venue: str) -> Path:
@@ -36,6 +41,16 @@ def open_database(path: Path, migrations: Sequence[str], wait: float = 5.0) -> s
     except sqlite3.Error as error:
         raise InputError(f"{path}: {error}") from error
     return database
+
+
+def keep_spare_room(folder: Path) -> None:
+    """SQLite needs a little room even to open the journal. A start on a full disk gives up a file that is kept for that."""
+    spare = folder / "spare"
+    with suppress(OSError):
+        if (free := shutil.disk_usage(folder).free) < SPARE:
+            spare.unlink(missing_ok=True)
+        elif free > 2 * SPARE and not spare.exists():
+            spare.write_bytes(os.urandom(SPARE))  # which no file system can compress
 
 
 class Claim:

@@ -14,7 +14,7 @@ from app.mqtt.catalogue import topics_of
 from app.mqtt.embedded import EmbeddedBroker
 from app.mqtt.topics import Topics
 from app.server.service import Service
-from app.storage import Claim
+from app.storage import Claim, keep_spare_room
 from app.venue_source import VenueSource
 from app.web.application import application
 from app.web.serving import WebServer
@@ -38,6 +38,7 @@ def run(given: Path | Venue, settings: Settings, model: str | None = None) -> No
         mqtt_host = "127.0.0.1" if settings.rehearsal else settings.host
         mqtt = None if address else stack.enter_context(listen(mqtt_host, settings.mqtt_port, "--mqtt-port"))
         wiring = _wiring(settings, mqtt, stack.enter_context(closing(Claim(settings.data, settings.rehearsal))))
+        keep_spare_room(settings.data)
         access = stack.enter_context(closing(Access(settings.data)))
         source, venue = None, given if isinstance(given, Venue) else None
         if isinstance(given, Path):

@@ -1,12 +1,13 @@
 import sqlite3
 import stat
 from contextlib import closing
+from unittest import mock
 
 import pytest
 
 from app.access import Access
 from app.journal import Journal, open_journal
-from app.storage import open_database
+from app.storage import SPARE, keep_spare_room, open_database
 from config.errors import InputError
 from config.settings import BrokerAddress
 from control.controller import Entry
@@ -64,3 +65,11 @@ def test_entries_that_a_failing_disk_has_cost_are_counted_in_the_journal(tmp_pat
         wait_for(journal.flush)
         rows = other.execute("SELECT time, kind, data FROM entries WHERE kind != 'start'").fetchall()
     assert rows == [(3, "gap", '{"entries": 2}'), (3, "order", "{}"), (4, "order", "{}"), (5, "order", "{}")]
+
+
+def test_spare_room_is_kept_and_given_up_on_a_full_disk(tmp_path):
+    keep_spare_room(tmp_path)
+    assert (tmp_path / "spare").stat().st_size == SPARE
+    with mock.patch("shutil.disk_usage", return_value=mock.Mock(free=0)):
+        keep_spare_room(tmp_path)
+    assert not list(tmp_path.iterdir())
