@@ -21,7 +21,7 @@ class Loops:
         self.venue, self._metrics, self._scheduler = venue, metrics, scheduler
         self.scene, self._site, self.workers = Scene(venue), Site(venue), Workers(metrics)
 
-    def start(self, desk: Desk, before: "Loops | None", afresh: bool) -> None:
+    def start(self, desk: Desk, before: "Loops | None" = None, afresh: bool = False) -> None:
         """The desk has this venue by now, and the tick `before` has ended. `afresh` keeps nothing that was learnt."""
         venue, scene, workers, metrics = self.venue, self.scene, self.workers, self._metrics
         self._cluster = join(self._scheduler, venue, partial(desk.trouble, "cluster"))

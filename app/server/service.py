@@ -5,7 +5,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from app.access import Access
 from app.history.archive import Archive
@@ -32,6 +34,7 @@ from config.saving import Document
 from config.settings import BrokerAddress, Settings
 from config.venue import Venue
 from control.rules import Wiring
+from control.states import States
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +55,7 @@ class Service:
     ) -> None:
         self._wiring, self._address, self._embedded = wiring, address, embedded
         self._notifier = Notifier(settings)
-        self.parts = Basics(settings, access, Metrics(), lambda: {"venue": False}, source, self._save)
+        self.parts = Basics(settings, access, Metrics(), self._checks, source, self._save)
         self.refusal: Future[str] = Future()  # why it must not run after all
         self._loops: Loops | None = None
         self._videos = Videos(
@@ -69,7 +72,7 @@ class Service:
             if self._loops is None:
                 self._begin(loops, commit)
             else:
-                self._change(self._loops, loops, commit)
+                self._change(loops, commit)
             self.parts.note("venue", version=venue_version(venue), by=by)
             if self._embedded is not None:
                 self._embedded.change(topics_of(venue))
@@ -89,6 +92,15 @@ class Service:
         assert self._loops is not None
         return self._loops
 
+    def _checks(self) -> dict[str, bool]:
+        return {"venue": False} if self._loops is None else self._loops.quick.checks()
+
+    def _accuracy(self) -> Any:
+        return self._live.slow.accuracy()
+
+    def _what_if(self, changes: States, evacuate: bool) -> dict[str, Any] | None:
+        return self._live.slow.what_if(changes, evacuate)
+
     def _save(self, document: Document, version: str | None, by: str) -> None:
         self.parts.source.save(document, version, by, partial(self.take, by=by))
         log.info("The venue was saved by %r", by, extra=event("save", by=by))
@@ -100,13 +112,16 @@ class Service:
             link = stack.enter_context(closing(Link(self._address, topics_of(venue))))
             desk = Desk(venue, self._wiring, journal, link, metrics, self._notifier)
             archive = stack.enter_context(closing(Archive(settings.data, venue.id)))
-            recorder = stack.enter_context(closing(Recorder(settings, desk, lambda: self._live.slow.accuracy())))
+            recorder = stack.enter_context(closing(Recorder(settings, desk, self._accuracy)))
             retention = stack.enter_context(closing(Retention(settings, venue.id, desk.clock)))
             workers = stack.enter_context(closing(Workers(metrics)))
             commit()
             self._stack = stack.pop_all()
         watches = self._watches(desk)
-        self._start(loops, desk, archive)
+        loops.start(desk)
+        self._loops = loops
+        # An open WebSocket keeps its parts, and must not keep the loops of a venue that has been replaced.
+        self.parts = Parts(**vars(self.parts), venue=venue, desk=desk, intake=loops.intake, accuracy=self._accuracy, what_if=self._what_if, archive=archive)
         recorder.start(workers)
         retention.start(workers)
         for name, watch in watches.items():
@@ -121,7 +136,7 @@ class Service:
             """Late ones count: a machine that is too slow would be no better for starting afresh."""
             nonlocal last
             before, last = last, self._live.slow.latest
-            return last is not before or not self._live.quick.checks()["compiled"]
+            return last is not before or not self._checks()["compiled"]
 
         metrics, source = self.parts.metrics, self.parts.editable
         watches = {
@@ -140,19 +155,14 @@ class Service:
         with self._changing:
             if not self._closed:
                 loops = Loops(self._live.venue, self.parts.metrics, self.parts.settings.scheduler)
-                self._change(self._live, loops, lambda: None, afresh=True)
+                self._change(loops, lambda: None, afresh=True)
 
-    def _change(self, before: Loops, loops: Loops, commit: Callable[[], None], afresh: bool = False) -> None:
+    def _change(self, loops: Loops, commit: Callable[[], None], afresh: bool = False) -> None:
         assert isinstance(self.parts, Parts)
-        desk = self.parts.desk
+        before, desk = self._live, self.parts.desk
         with before.workers.between("tick"):
             desk.move_to(loops.venue, commit)
             before.workers.stop()
-        self._start(loops, desk, self.parts.archive, afresh)
+        loops.start(desk, before, afresh)
+        self._loops, self.parts = loops, replace(self.parts, venue=loops.venue, intake=loops.intake)
         before.close()
-
-    def _start(self, loops: Loops, desk: Desk, archive: Archive, afresh: bool = False) -> None:
-        loops.start(desk, self._loops, afresh)
-        self._loops, basics, slow = loops, self.parts, loops.slow
-        kept = basics.settings, basics.access, basics.metrics, loops.quick.checks, basics.editable, basics.save
-        self.parts = Parts(*kept, loops.venue, desk, loops.intake, slow.accuracy, slow.what_if, archive)
