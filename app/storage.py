@@ -44,7 +44,7 @@ def open_database(path: Path, migrations: Sequence[str], wait: float = 5.0) -> s
 
 
 def keep_spare_room(folder: Path) -> None:
-    """SQLite needs a little room even to open the journal. A start on a full disk gives up a file that is kept for that."""
+    """SQLite needs a little room even to open the journal. A start on a full disk gives up a file kept for that."""
     spare = folder / "spare"
     with suppress(OSError):
         if (free := shutil.disk_usage(folder).free) < SPARE:

@@ -38,12 +38,19 @@ def soak(hours: int = 12) -> None:
                     run.play(CRUSH if hour % CYCLE == number == 0 else CALM)
                 gc.collect()
                 times = [1000 * run.cpu[step] / run.calls[step] for step in STEPS]
-                sizes = [sum(file.stat().st_size for file in data.glob(f"{what}-*")) for what in ("positions", "journal")]
+                sizes = [
+                    sum(file.stat().st_size for file in data.glob(f"{what}-*")) for what in ("positions", "journal")
+                ]
                 rows.append([hour + 1, _resident() / 1e6, len(gc.get_objects()), *times, *(n / 1e6 for n in sizes)])
                 print(f"Hour {hour + 1}: {rows[-1][1]:.0f} MB", file=sys.stderr)
             entries = run.service.parts.archive.entries(0, time.time())
     if hours > CYCLE:
-        rows.append([f"{hours} over {CYCLE}", *(late / early for late, early in zip(rows[-1][1:], rows[CYCLE - 1][1:], strict=True))])
+        rows.append(
+            [
+                f"{hours} over {CYCLE}",
+                *(late / early for late, early in zip(rows[-1][1:], rows[CYCLE - 1][1:], strict=True)),
+            ]
+        )
     show(["Hour", "Memory, MB", "Objects", *(f"{step}, ms" for step in STEPS), "Positions, MB", "Journal, MB"], rows)
     print(f"{len(entries):,} entries, of which {sum(entry.kind == 'command' for entry in entries):,} are commands\n")
 

@@ -23,6 +23,7 @@ Document = dict[str, Any]
 
 MEDIA = "media"  # the folder of uploads, beside the venue file
 MASK = "********"
+LINE_END = re.compile(r"\r\n?|\n")
 STREAM = re.compile(r"(rtsps?|rtmps?|https?|srt|rtp|udp|tcp)://", re.IGNORECASE)  # FFmpeg's other schemes read files
 # A password is rarely escaped, so it runs to the last @. Some cameras take theirs as a parameter, even in the path.
 SECRET = re.compile(
@@ -44,9 +45,11 @@ def content_of(document: Document, path: Path, before: bytes | None) -> bytes:
     marks = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
     encoding = next((name for mark, name in marks.items() if before.startswith(mark)), "utf-8")
     old, text = _folded(document_of(path, before)), before.decode(encoding)
+    if spelling(old) == spelling(new):
+        return before
+    line_end = next(iter(LINE_END.findall(text)), "\n")
     for aliases in (True, False):  # an alias can stay only while its anchor does
-        changed = rewritten(text.replace("\r\n", "\n"), old, new, aliases)
-        content = (changed.replace("\n", "\r\n") if "\r\n" in text else changed).encode(encoding)
+        content = rewritten(LINE_END.sub("\n", text), old, new, aliases).replace("\n", line_end).encode(encoding)
         with suppress(InputError):
             if spelling(_folded(document_of(path, content))) == spelling(new):
                 return content

@@ -121,7 +121,15 @@ class Service:
         loops.start(desk)
         self._loops = loops
         # An open WebSocket keeps its parts, and must not keep the loops of a venue that has been replaced.
-        self.parts = Parts(**vars(self.parts), venue=venue, desk=desk, intake=loops.intake, accuracy=self._accuracy, what_if=self._what_if, archive=archive)
+        self.parts = Parts(
+            **vars(self.parts),
+            venue=venue,
+            desk=desk,
+            intake=loops.intake,
+            accuracy=self._accuracy,
+            what_if=self._what_if,
+            archive=archive,
+        )
         recorder.start(workers)
         retention.start(workers)
         for name, watch in watches.items():
