@@ -89,9 +89,9 @@ class Soak:
             self.service.take(VENUE)
             yield self
 
-    def play(self, size):
+    def play(self, size, seconds=WAVE):
         first = round(self.time)  # so that no id comes twice
-        for second, views in enumerate(wave(*size)):
+        for second, views in enumerate(wave(*size)[:seconds]):
             self.time += 1
             for camera, (tracks, xy) in zip(VENUE.cameras, views, strict=True):
                 if camera.id != "overlapping" or second not in BLACKOUT:

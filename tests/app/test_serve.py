@@ -1,12 +1,18 @@
 """The server as a process: starting, stopping, restarting, and the whole path from frames to a command."""
 
+import json
 import socket
 import sqlite3
 import subprocess
 import time
+from concurrent.futures import Future
 from contextlib import closing
+from unittest import mock
+
+import pytest
 
 from app.journal import Journal
+from app.server.rivals import Rivals
 from control.memory import Memory
 from control.states import Device, Order, State
 from tests.app.corridor import FEW, VENUE
@@ -39,6 +45,19 @@ def test_a_second_server_on_its_broker_is_refused_and_sigterm_releases_no_hold(s
     device.expect("status", online=False)
     assert {command["state"] for command in device.heard("gates/entry/command")} == {"closed"}
     assert "Traceback" not in server.log
+
+
+@pytest.mark.parametrize(("after", "theirs", "gives_way"), [(5, 99, True), (5, 101, False), (60, 99, False)])
+def test_of_two_servers_that_meet_only_a_younger_newcomer_gives_way(after, theirs, gives_way):
+    desk, refusal = mock.Mock(started=100), Future()
+    rivals = Rivals(desk, refusal)
+    for now in (0, after):
+        with mock.patch("time.monotonic", return_value=now):
+            rivals.watch()
+            desk.link.overhear("", json.dumps({"started": theirs if now else 100}).encode())
+            rivals.watch()
+    assert refusal.done() == desk.link.silent == gives_way
+    assert (desk.trouble.call_args.args[1] is None) == gives_way
 
 
 def test_while_the_journal_cannot_be_written_an_order_acts_and_the_operator_is_told(serve):

@@ -40,12 +40,12 @@ def test_no_container_and_no_file_of_positions_keeps_growing(tmp_path, monkeypat
             counts.append(sizes(soak.service))
             counts[-1]["positions"] = len(list(archive.views("crowd", 0, np.inf)))
         assert {"alert", "command", "confirmation"} <= {entry.kind for entry in archive.entries(0, np.inf)}
-        assert {"Learner._memory", "Scorecard._claims", "Tracker._state", "Desk._commands"} <= counts[-1].keys()
+        assert {"Blind.people", "Scorecard._claims", "Tracker._state", "Desk._commands"} <= counts[-1].keys()
         assert [name for name in counts[-1] if all(np.diff([count[name] for count in counts]) > 0)] == []
 
         kept_by_a_viewer, before = soak.service.parts, weakref.ref(soak.service._live.slow)
         soak.service.take(VENUE.model_copy(update={"name": "Saved"}))
-        soak.play((1, 1))
+        soak.play(CRUSH, seconds=3)
         gc.collect()
         assert before() is None
         assert kept_by_a_viewer.desk.venue.name == "Saved"
