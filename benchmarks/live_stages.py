@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from app.server.quick_loop import TICK
-from app.server.shedding import plan_budget
+from app.server.shedding import last_trouble, plan_budget
 from benchmarks.live_event import SURGE_AT, Event
 from control.controller import Controller
 from control.faults import Sight
@@ -59,8 +59,9 @@ def stages(event: Event, ids: bool, planning: bool) -> dict[str, float]:
     situation = timed("situation_ms", foresight.situation)
     if planning:
         outlook = timed("forecast_ms", foresight.foresee, situation, now.steady, brief := controller.brief(now))
-        budget = plan_budget(outlook.forecast.cpu_seconds, foresight.wanted, False, CORES, stale_after(len(crowd)))
+        forecast, limit = outlook.forecast, stale_after(len(crowd))
+        budget = plan_budget(forecast.cpu_seconds, foresight.wanted, False, CORES, limit, last_trouble(forecast))
         limits = after(budget.most), after(budget.enough)
-        advice = timed("plan_ms", foresight.advise, situation, outlook, brief, *limits, budget.share)
+        advice = timed("plan_ms", foresight.advise, situation, outlook, brief, *limits, budget.share, budget.horizon)
         figures["plan_found"] = advice.plan is not None
     return figures | spent

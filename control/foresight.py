@@ -103,7 +103,7 @@ class Foresight:
 
         advice = Planner(self.rules, brief, outlook, trial, done, self._fruitless).advise()
         releases = advice.plan is not None and advice.plan.zone is None
-        return replace(advice, plan=None) if releases and length < self.wanted.horizon else advice
+        return replace(advice, plan=None, withheld=True) if releases and length < self.wanted.horizon else advice
 
     def what_if(self, situation: Situation, brief: Brief, changes: States, evacuate: bool) -> dict[str, Any]:
         """An operator's own idea against leaving things as they are, with the same random numbers."""

@@ -98,6 +98,7 @@ class Advice:
     basis: Basis
     plan: Plan | None = None
     helpless: bool = False  # the forecast is critical, and nothing that was tried gives a clear gain
+    withheld: bool = False  # a return to normal looked safe, but in trials too short to rely on
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from control.foresight import thinned
 from control.planner import CONFIRM, SEARCH
 from control.plans import Effort
+from prediction.results import Forecast
 
 FEWEST_MEMBERS = 2
 SHORTEST_HORIZON = 30.0  # s
@@ -18,6 +19,7 @@ PROBE_EVERY = 60.0  # s
 PLANNING = 0.8  # of the time allowed
 WORTH_TRYING = 5  # trials that a search should have time for
 ROUTING = 2  # members that cost as much as the routes that all of a run's members share
+BEYOND = 45.0  # s past the trouble that a shortened trial still covers
 SHARES = 1.0, 0.5, 0.25  # of a trial's usual members
 
 
@@ -60,14 +62,18 @@ class Budget:
     """For one round of planning. Times count from its start, and leave room for the trials that must follow."""
 
     share: float  # of each trial's usual members
+    horizon: float  # s that stand for the venue's in a trial's length
     enough: float  # s after which a search that has found something ends
     most: float  # s after which any search ends
 
 
-def plan_budget(forecast_seconds: float, made: Effort, shed: bool, cores: int, stale_after: float) -> Budget:
+def plan_budget(
+    forecast_seconds: float, made: Effort, shed: bool, cores: int, stale_after: float, trouble: float | None = None
+) -> Budget:
     """The largest trials with which a short search fits, on the half of the cores that the forecast leaves it.
 
-    Their cost is judged from the CPU-seconds of a forecast that was `made`.
+    Their cost is judged from the CPU-seconds of a forecast that was `made`. If even the thinnest are too slow, they end
+    soon after the `trouble`: the lead by which every zone that turns critical has done so.
     """
     within, unit = PLANNING * ALLOWED * stale_after, forecast_seconds / (made.members + ROUTING)
     for share in SHARES[-1:] if shed else SHARES:
@@ -75,5 +81,11 @@ def plan_budget(forecast_seconds: float, made: Effort, shed: bool, cores: int, s
         search, check = (unit * horizons * math.ceil((n + ROUTING) / max(cores // 2, 1)) for n, horizons in sizes)
         checks = 0 if sizes[0] == sizes[1] else 2 * check
         if WORTH_TRYING * search + checks <= within:
-            break
-    return Budget(share, within - checks - search, 2 * within - checks - search)
+            return Budget(share, made.horizon, within - checks - search, 2 * within - checks - search)
+    part = 1.0 if trouble is None else min((trouble + BEYOND) / (CONFIRM[1] * made.horizon), 1)
+    return Budget(share, part * made.horizon, within - part * search, 2 * within - part * search)
+
+
+def last_trouble(forecast: Forecast) -> float | None:
+    leads = (zone.time_to_critical for zone in forecast.zones.values())
+    return max((lead for lead in leads if lead is not None), default=None)

@@ -11,7 +11,7 @@ from math import inf
 from typing import Any
 
 from app.server.desk import Desk
-from app.server.shedding import ALLOWED, Shedding, plan_budget
+from app.server.shedding import ALLOWED, Shedding, last_trouble, plan_budget
 from app.server.views import map_view, summary_view
 from app.server.workers import Newest, Workers
 from control.foresight import Foresight
@@ -151,7 +151,9 @@ class SlowLoop:
     def _plan(self, item: tuple[Situation, Outlook, Latest]) -> None:
         situation, outlook, made = item
         size, limit = Effort(made.members, made.horizon), stale_after(outlook.basis.people)
-        budget, start = plan_budget(outlook.forecast.cpu_seconds, size, made.shed, CORES, limit), time.monotonic()
+        trouble = None if self.advice and self.advice.withheld else last_trouble(outlook.forecast)
+        budget = plan_budget(outlook.forecast.cpu_seconds, size, made.shed, CORES, limit, trouble)
+        start = time.monotonic()
         # A round that waited for the last has less time before its plan is stale.
         end = min(start, outlook.basis.as_of + ALLOWED * limit) + budget.most
         self.advice = self._foresight.advise(
@@ -161,7 +163,7 @@ class SlowLoop:
             out_of_time=lambda: time.monotonic() > end,
             in_a_hurry=lambda: time.monotonic() > start + budget.enough,
             share=budget.share,
-            horizon=made.horizon,
+            horizon=budget.horizon,
         )
 
 

@@ -87,6 +87,11 @@ def test_trials_are_thinned_only_where_a_search_would_not_fit():
     assert plan_budget(0.1, Effort(4, 120), True, 2, FRESH).share == 0.25
 
 
+def test_trials_are_shortened_only_as_a_last_resort_and_never_to_before_the_trouble():
+    cases = (1.2, 30), (25, None), (25, 115), (25, 30)
+    assert [plan_budget(seconds, FULL, False, 2, FRESH, lead).horizon for seconds, lead in cases] == [120, 120, 120, 60]
+
+
 @pytest.fixture(scope="module")
 def site():
     site = Site(Rig().venue.model_copy(update={"timetable": ()}))
@@ -130,7 +135,7 @@ def test_shortened_trials_release_no_hold(site, horizon, released):
     foresight.observe(Crowd(0.0, np.arange(1), np.array([[20.0, 5.0]]), np.zeros((1, 2))), Controls())
     brief = rig.control.brief(rig.now)
     advice = foresight.advise(foresight.situation(), rig.outlook, brief, lambda: False, share=0.25, horizon=horizon)
-    assert (advice.plan is not None) == released
+    assert (advice.plan is not None, advice.withheld) == (released, not released)
 
 
 def test_a_hurried_search_goes_on_until_something_helps_and_repeats_no_trial(site):
