@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,8 @@ def read_dxf(path: Path, unit: str | None = None) -> dict[str, Layer]:
             raise InputError(
                 f"{path}: is larger than {LARGEST_FILE // 1_000_000} MB: export only the layers of the plan"
             )
-        document = ezdxf.recover.readfile(path)[0]
+        lines = map(bytes.rstrip, path.read_bytes().splitlines())  # ezdxf takes a trailing space as part of a name
+        document = ezdxf.recover.read(BytesIO(b"\n".join(lines)))[0]
         unit = unit or UNIT_CODES.get(document.units)
         if unit is None:
             raise InputError(f"{path}: does not say what its unit is: give --unit, one of {', '.join(UNITS)}")

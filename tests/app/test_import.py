@@ -68,6 +68,14 @@ def test_a_drawing_becomes_a_venue_in_metres(unit, scale, options):
     assert [gate.line.length for gate in venue.gates] == [5]
 
 
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r", b"  \n"])
+def test_line_endings_and_trailing_spaces_make_no_difference(ending):
+    draw()
+    drawing = Path("hall.dxf")
+    drawing.write_bytes(drawing.read_bytes().replace(b"\n", ending))
+    assert imported().floor.area == pytest.approx(AREA, abs=1.5)
+
+
 def test_layers_with_other_names_can_be_chosen():
     draw(walls="Wände", exits="Ausgang")
     assert imported("--walls", "wände", "--exits", "AUSGANG").floor.area == pytest.approx(AREA, abs=1.5)
