@@ -23,7 +23,6 @@ from config.settings import Settings
 from detection.frame import LARGEST_FRAME
 
 API = "/api/v1"
-COOKIE = "crowdward"
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",
@@ -41,11 +40,16 @@ ADMINS_BODIES = {  # bytes; the first that matches
 COOLING = 0.1  # s before a flood is refused, so that one which does not listen slows down all the same
 
 
+def cookie_name(connection: HTTPConnection) -> str:
+    """A browser shares cookies among a host's ports, so a rehearsal's sign-in would replace the live server's."""
+    return f"crowdward-{connection.scope['server'][1]}"
+
+
 def identify(connection: HTTPConnection, access: Access) -> Identity | None:
     if "authorization" in connection.headers:
         scheme, _, token = connection.headers["authorization"].partition(" ")
         return access.identify(token.strip()) if scheme.lower() == "bearer" else None
-    return access.identify(connection.cookies.get(COOKIE, ""), "session")
+    return access.identify(connection.cookies.get(cookie_name(connection), ""), "session")
 
 
 class Guard:

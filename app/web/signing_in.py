@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, HTTPException, Request
 from starlette.responses import RedirectResponse, Response
 
 from app.access import SESSION_LIFE
-from app.web.guard import COOKIE
+from app.web.guard import cookie_name
 from app.web.parts import AnyServer, Basics
 
 router = APIRouter()
@@ -18,7 +18,7 @@ def follow_link(token: str, request: Request, server: AnyServer) -> Response:
     try:
         return _with_session(RedirectResponse("/", 303), token, request, server)
     except HTTPException:
-        if server.access.identify(request.cookies.get(COOKIE, ""), "session") is None:
+        if server.access.identify(request.cookies.get(cookie_name(request), ""), "session") is None:
             raise
         return RedirectResponse("/", 303)
 
@@ -30,8 +30,8 @@ def sign_in(token: Annotated[str, Body(embed=True)], request: Request, server: A
 
 @router.post("/signout", status_code=204)
 def sign_out(request: Request, response: Response, server: AnyServer) -> None:
-    server.access.forget(request.cookies.get(COOKIE, ""))
-    response.delete_cookie(COOKIE)
+    server.access.forget(request.cookies.get(cookie_name(request), ""))
+    response.delete_cookie(cookie_name(request))
 
 
 def _with_session(response: Response, token: str, request: Request, server: Basics) -> Response:
@@ -42,5 +42,5 @@ def _with_session(response: Response, token: str, request: Request, server: Basi
     if who := server.access.identify(session, "session"):
         server.note("sign_in", by=who.name, role=who.role)
     secure = request.url.scheme == "https"
-    response.set_cookie(COOKIE, session, SESSION_LIFE, httponly=True, samesite="strict", secure=secure)
+    response.set_cookie(cookie_name(request), session, SESSION_LIFE, httponly=True, samesite="strict", secure=secure)
     return response

@@ -45,7 +45,8 @@ def test_the_printed_link_signs_in_once_and_its_cookie_serves_no_other_site(serv
     assert {"HttpOnly", "SameSite=strict"} <= set(answer.headers["set-cookie"].split("; "))
     assert server.client().get(link).status_code == 401
     assert browser.get(link).status_code == 303
-    cookie = {"Cookie": f"crowdward={browser.cookies['crowdward']}"}
+    cookie = {"Cookie": answer.headers["set-cookie"].partition(";")[0]}
+    assert cookie["Cookie"].startswith(f"crowdward-{answer.url.port}=")  # so another port's sign-in leaves it alone
     for origin, status in ((server.url, 200), ("http://127.0.0.1:1", 403), ("null", 403)):
         assert browser.delete("/gates/entry", headers={"Origin": origin}).status_code == status
     with live(server, cookie, origin=server.url) as feed:
