@@ -16,6 +16,18 @@ export function moment(time, now) {
 /** @param {number} time Unix seconds */
 export const dated = (time) => `${DAY.format(time * 1000)} ${clock(time)}`;
 
+/** As a datetime-local field takes it. @param {number} time */
+export function localTime(time) {
+  const offset = new Date(time * 1000).getTimezoneOffset() * 60;
+  return time ? new Date((time - offset) * 1000).toISOString().slice(0, 19) : "";
+}
+
+/** In ISO 8601, with this computer's offset from UTC at that time. @param {number} time */
+export function withOffset(time) {
+  const ahead = -new Date(time * 1000).getTimezoneOffset() * 60_000;
+  return localTime(time) + (ahead < 0 ? "-" : "+") + new Date(Math.abs(ahead)).toISOString().slice(11, 16);
+}
+
 /** @param {number} value */
 export const count = (value) => COUNT.format(value);
 

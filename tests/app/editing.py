@@ -89,14 +89,13 @@ class Editing(Visit):
             self.page.mouse.click(*self._on_screen("drawing", self.bounds, point))
 
     def drag(self, start, end):
-        mouse = self.page.mouse
-        mouse.move(*self._on_screen("drawing", self.bounds, start))
-        mouse.down()
-        mouse.move(*self._on_screen("drawing", self.bounds, end), steps=2)
-        mouse.up()
+        self._drag(*(self._on_screen("drawing", self.bounds, point) for point in (start, end)))
 
     def click_picture(self, pixel, size):
-        self.page.mouse.click(*self._on_screen("picture", (0, -size[1], size[0], 0), (pixel[0], -pixel[1])))
+        self.page.mouse.click(*self._in_picture(pixel, size))
+
+    def drag_picture(self, start, end, size):
+        self._drag(self._in_picture(start, size), self._in_picture(end, size))
 
     def save(self, answer="Save and apply"):
         expect(self.problems).to_contain_text("None.")
@@ -116,6 +115,16 @@ class Editing(Visit):
     @property
     def problems(self):
         return self.page.locator("#problems")
+
+    def _drag(self, start, end):
+        mouse = self.page.mouse
+        mouse.move(*start)
+        mouse.down()
+        mouse.move(*end, steps=2)
+        mouse.up()
+
+    def _in_picture(self, pixel, size):
+        return self._on_screen("picture", (0, -size[1], size[0], 0), (pixel[0], -pixel[1]))
 
     def _on_screen(self, canvas, bounds, point):
         frame, (low, high) = self.page.locator(f"#{canvas}").bounding_box(), np.reshape(bounds, (2, 2))

@@ -4,11 +4,13 @@ import io
 import math
 import re
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import ezdxf
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from app.access import Access
@@ -148,6 +150,7 @@ def test_from_a_plan_and_a_video_to_a_live_venue_without_touching_a_file(serve, 
     wait_for(lambda: user.pixels("dots", (16, 24, 38)) > 100, "the trial crowd")
     user.look()
 
+    user.press("Next: Timetable")
     user.press("Next: Go live")
     user.type("The venue's name", "Crossing")
     user.save("Save and start")
@@ -206,6 +209,76 @@ def test_a_save_changes_only_what_was_edited_and_an_earlier_version_comes_back(s
     assert (venue["exits"][0]["id"], venue["stairs"], venue["name"]) == ("east", [], "venue")
 
 
+def test_events_hardware_senders_and_masks_are_set_in_forms(serve, sign_in):
+    pairs = str(Lens(40).camera()["calibration"])
+    server = serve(VENUE.replace("PAIRS", pairs).replace("PORT", str(free_port())), ready=False)
+    user = sign_in(server)
+    page, user.bounds = user.page, SHOWN
+    user.go_to("Venue")
+
+    user.step("Timetable")
+    expect(page.get_by_label("Starts")).to_have_value("2027-05-01T22:30")  # the browser is in India
+    user.press("Add an event")
+    expect(user.problems).to_contain_text("event event-1 needs “Starts”")
+    user.type("Starts", "2027-05-02T01:15")
+    user.type("Lasts, minutes", 2.5)
+    user.type("People", 300)
+    page.get_by_label("east").check()
+    user.look()
+
+    user.step("Zones and gates")
+    user.press("turnstile")
+    expect(page.get_by_label("Its topic")).to_have_value("relay-7")
+    page.get_by_label("Worked by").select_option("Another MQTT device")
+    user.type("Topic of its reports", "relay-7/state")
+    expect(user.problems).to_contain_text('needs a payload for "open"')
+    user.type("Message for open", "OPEN")
+    user.type("Message for closed", '{"Shut": "$ttl"}')
+    user.type("Its words for moving", "opening, closing")
+    user.look()
+    user.press("way")
+    page.get_by_label("Worked by").select_option("A Tasmota relay")
+    expect(user.problems).to_contain_text("Sign way needs “Its topic”")
+    user.type("Its topic", "arrow")
+    user.type("Relay number", 2)
+
+    user.step("Cameras")
+    user.press("top")
+    Image.new("RGB", SIZE, "white").save(snapshot := io.BytesIO(), "PNG")
+    expect(user.guide).to_contain_text("the stream gives no picture")
+    user.upload("Use a snapshot", "top.png", snapshot.getvalue())
+    user.press("Draw a mask")
+    user.drag_picture((100, 50), (200, -20), SIZE)
+    wait_for(lambda: user.pixels("picture", (76, 82, 92)) > 1000, "the mask on the picture")
+    user.press("Remove mask 1")
+    user.look()
+    user.press("Add a camera")
+    page.get_by_label("It sends as").select_option("Xovis")
+    user.type("Its origin's y, metres", 6)
+    user.press("Draw what it sees")
+    user.drag((16, 4), (22, 10))
+    user.look()
+    user.save()
+
+    venue = load_venue(server.venue_file)
+    gate, sign, event, (top, sensor) = venue.gates[0].device, venue.signs[0].device, venue.timetable[1], venue.cameras
+    assert event.at == datetime.fromisoformat("2027-05-02T01:15+05:30").timestamp()
+    assert (event.over, event.entrance, event.people, event.to) == (150, "west", 300, ("east",))
+    assert "at: 2027-05-01T19:00:00+02:00" in server.venue_file.read_text()
+    assert (gate.payloads, gate.relay_on) == ({"open": "OPEN", "closed": {"Shut": "$ttl"}}, None)
+    assert gate.states == {"opening": "moving", "closing": "moving"}
+    assert (sign.protocol, sign.topic, sign.channel) == ("tasmota", "arrow", 2)
+    assert [mask.bounds for mask in top.masks] == [pytest.approx((100, 0, 200, 50), abs=1)]
+    assert (sensor.sender.format, sensor.sender.origin) == ("xovis", (0, 6))
+
+    user.step("Zones and gates")
+    user.press("way")
+    page.get_by_label("Worked by").select_option("")
+    user.save()
+    assert load_venue(server.venue_file).signs[0].device is None
+    user.forgive("422", "503")
+
+
 def test_shapes_snap_show_their_problems_in_place_and_can_be_undone(user):
     page = user.page
 
@@ -253,7 +326,8 @@ def test_a_drawing_is_imported_with_other_roles_for_its_layers(user):
     expect(user.problems).to_contain_text('Sign way “It can point to” names "east"')
     user.look()
     user.press("Close")
-    user.press("Delete the event")  # whose exit is gone
+    user.problems.get_by_role("button", name="In the timetable, event doors").click()  # whose exit is gone
+    user.press("Delete event")
     expect(user.problems).not_to_contain_text("timetable")
     user.step("Coverage")
     expect(user.guide.get_by_role("row", name="Blind")).to_contain_text("350")
@@ -284,6 +358,14 @@ def test_counted_pictures_teach_a_camera_whose_password_never_shows(server, user
     assert (camera.detector.kind, "s3cret" in camera.source) == ("count", True)
     assert Lesson.load(Path(camera.detector.model)).most_people == 60
 
+    user.step("Go live")
+    page.get_by_role("button", name="Delete Video").click()
+    user.press("Delete it")
+    expect(user.guide.get_by_role("row", name="Video")).to_have_count(0)
+    assert list(Path(camera.detector.model).parent.iterdir()) == [Path(camera.detector.model)]
+
+    user.step("Cameras")
+    user.press("top")
     user.press("Change its address")
     user.type("Address", camera.source.replace("s3cret", "n3w"))
     expect(page.locator("#plan-foot")).to_contain_text("Not saved yet")

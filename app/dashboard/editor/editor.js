@@ -16,6 +16,7 @@ import { coverageStep } from "./steps/coverage.js";
 import { layoutSteps } from "./steps/layout.js";
 import { PlanStep } from "./steps/plan.js";
 import { SaveStep } from "./steps/save.js";
+import { TimetableStep } from "./steps/timetable.js";
 import { TrialStep } from "./steps/trial.js";
 import { Surface } from "./surface.js";
 import { remove, same, thingsOf } from "./things.js";
@@ -48,6 +49,7 @@ export class Editor {
       () => this.tool,
       (pen) => this.#paint(pen),
     );
+    /** @type {TimetableStep} */ this.timetable = new TimetableStep(this);
     /** @type {Step[]} */
     this.steps = [
       new PlanStep(this),
@@ -55,6 +57,7 @@ export class Editor {
       new CamerasStep(this),
       coverageStep(this),
       new TrialStep(this),
+      this.timetable,
       new SaveStep(this),
     ];
     /** @type {Step} */ this.step = this.steps[0];

@@ -31,6 +31,12 @@ export function table(columns, rows) {
   return rows.length > 0 && h("table", {}, h("tr", {}, heads), lines);
 }
 
+/** Across both columns of its fields. @param {HTMLElement} control */
+export function wide(control) {
+  control.classList.add("wide");
+  return control;
+}
+
 /** So that it is never reused for another. @param {HTMLElement} element @param {string} key */
 function keyed(element, key) {
   element.dataset.key = key;
@@ -44,8 +50,8 @@ function wired(control, take) {
 }
 
 /** @param {string} label @param {unknown} value @param {(text: string) => unknown} take */
-export function textField(label, value, take, placeholder = "") {
-  const input = h("input", { value: String(value ?? ""), placeholder, maxlength: 100, autocomplete: "off" });
+export function textField(label, value, take, placeholder = "", maxlength = 100) {
+  const input = h("input", { value: String(value ?? ""), placeholder, maxlength, autocomplete: "off" });
   wired(input, ({ value }) => take(value.trim()));
   return keyed(field(label, input), label);
 }
@@ -54,6 +60,19 @@ export function textField(label, value, take, placeholder = "") {
 export function numberField(label, value, take, placeholder = "") {
   const input = h("input", { type: "number", step: "any", value: String(value ?? ""), placeholder });
   wired(input, (typed) => typed.reportValidity() && take(typed.value ? typed.valueAsNumber : undefined));
+  return keyed(field(label, input), label);
+}
+
+/** @param {string} label @param {string} value on this computer's clock @param {(time: number) => unknown} take Unix seconds */
+export function timeField(label, value, take) {
+  const input = h("input", {
+    type: "datetime-local",
+    value: value.slice(0, 16),
+    min: "2000-01-01T00:00",
+    max: "2999-12-31T23:59",
+  });
+  // It changes at each digit of the year, which is out of range until the last.
+  wired(input, (typed) => typed.value && typed.validity.valid && take(Date.parse(typed.value) / 1000));
   return keyed(field(label, input), label);
 }
 

@@ -1,10 +1,17 @@
 // The kinds of things on a plan: where each stands in the venue file, how it looks, and what can be set of it.
 
+import { GATE_DEVICE, isRelay, SENDER, SIGN_DEVICE } from "./parts.js";
+
 /**
  * @typedef {object} Property
  * @property {string} key
  * @property {string} label
- * @property {"number" | "switch" | "routes" | Record<string, string>} takes or a choice, whose first is the usual one
+ * @property {"number" | "minutes" | "pair" | "text" | "time" | "switch" | "places" | "payloads" | "words"
+ *   | Record<string, string>} takes or a choice, whose first is the usual one
+ * @property {string[]} [halves] the words for a pair's two numbers
+ * @property {string[]} [kinds] of which its places are
+ * @property {string[]} [states] that have payloads or words
+ * @property {boolean} [wide]
  * @property {(item: Mapping) => string | number | boolean} [usual] what it is when it is not set
  * @property {(item: Mapping) => boolean} [when] it is dropped from an item to which it does not apply
  */
@@ -19,7 +26,20 @@
  * @property {number[]} [dashes]
  * @property {string} [mark] the key of a point that belongs to it
  * @property {Property[]} properties
+ * @property {import("./parts.js").Part} [part]
  */
+
+/** The kinds that people walk to, and those that a sign can point to. */
+export const TARGETS = ["exits", "attractions"];
+export const ROUTES = [...TARGETS, "gates"];
+
+/** Of an event on the timetable, beside its name and its place. @type {Property[]} */
+export const EVENT = [
+  { key: "at", label: "Starts", takes: "time", wide: true },
+  { key: "over", label: "Lasts, minutes", takes: "minutes", usual: () => 1 },
+  { key: "people", label: "People", takes: "number", usual: (event) => (event.leave == null ? "" : "all there") },
+  { key: "to", label: "They go to; with none ticked, the best exit", takes: "places", kinds: TARGETS },
+];
 
 const escalator = (/** @type {Mapping} */ item) => item.kind === "escalator";
 const standing = (/** @type {Mapping} */ item) => item.kind === "standing";
@@ -109,9 +129,10 @@ export const KINDS = {
     shape: "area",
     dashes: [5, 5],
     properties: [
-      { key: "routes", label: "It can point to", takes: "routes" },
+      { key: "routes", label: "It can point to", takes: "places", kinds: ROUTES },
       { key: "automatic", label: "Changes without approval", takes: "switch", usual: () => true },
     ],
+    part: SIGN_DEVICE,
   },
   gates: {
     word: "Gate",
@@ -132,7 +153,13 @@ export const KINDS = {
         usual: () => true,
       },
       { key: "automatic", label: "Moves without approval", takes: "switch" },
-      { key: "can_meter", label: "Can let people through at a set rate", takes: "switch", usual: () => true },
+      {
+        key: "can_meter",
+        label: "Can let people through at a set rate",
+        takes: "switch",
+        usual: ({ device }) => !device || device.payloads?.metered != null,
+        when: ({ device }) => !isRelay(device),
+      },
       {
         key: "fallback",
         label: "A hold, if the server is lost",
@@ -140,6 +167,7 @@ export const KINDS = {
       },
       { key: "fallback_rate", label: "People a second then", takes: "number", usual: () => "a quarter" },
     ],
+    part: GATE_DEVICE,
   },
   cameras: {
     word: "Camera",
@@ -149,5 +177,6 @@ export const KINDS = {
     shape: "covers",
     dashes: [10, 4, 2, 4],
     properties: [],
+    part: SENDER,
   },
 };

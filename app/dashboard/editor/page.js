@@ -83,18 +83,8 @@ function status(editor) {
 function problems(editor) {
   const { reviewer, draft, problems } = editor;
   const rows = problems.map(({ thing, at, words, event }) => {
-    if (thing)
-      return h(
-        "li",
-        {},
-        button(words, () => editor.reveal(thing, at)),
-      );
-    const drop = () => draft.change(({ timetable }) => timetable.splice(event, 1));
-    return h(
-      "li",
-      {},
-      h("p", {}, words, " ", event != null && button("Delete the event", drop, { disabled: !reviewer.isCurrent })),
-    );
+    const open = thing ? () => editor.reveal(thing, at) : event != null && (() => editor.timetable.open(event));
+    return h("li", {}, open ? button(words, open) : h("p", {}, words));
   });
   const verdict = !draft.document.walkable
     ? "They show here, and on the plan, once the floor is drawn."

@@ -2,11 +2,12 @@
 
 import { h } from "../dom.js";
 import { size } from "../floor/heat.js";
-import { button, fields, note, numberField, row, section, selectField, switchField, textField } from "./forms.js";
+import { controls } from "./controls.js";
+import { button, fields, note, numberField, row, section, textField } from "./forms.js";
 import { KINDS } from "./kinds.js";
 import { handlesOf } from "./selecting.js";
 import { distance } from "./shapes.js";
-import { edgesOf, idsOf, rename, reshape, ROUTES, same, set } from "./things.js";
+import { edgesOf, put, rename, reshape, same, set } from "./things.js";
 
 /** @typedef {import("./editor.js").Editor} Editor */
 /** @typedef {import("./things.js").Thing} Thing */
@@ -56,13 +57,14 @@ export function nameField({ draft }, thing) {
 function propertyForm(editor, thing) {
   const { word, about, shape, line, properties } = KINDS[thing.kind];
   const length = edgesOf(thing).reduce((sum, edge) => sum + distance(...edge), 0);
-  const controls = properties
-    .filter(({ when }) => when?.(thing.item) ?? true)
-    .map((each) => control(editor, thing, each));
+  /** @param {string} key @param {unknown} value */
+  const take = (key, value) => editor.draft.change((document) => set(document, thing, key, value));
+  const form = controls(editor.draft.document, thing.item, properties, take);
   return section(
     word,
     note(line ? `${length.toFixed(2)} m. ` : `${size(thing.area).toFixed(1)} m². `, about),
-    shape && fields(`${thing.kind} ${thing.index}`, nameField(editor, thing), controls),
+    shape && fields(`${thing.kind} ${thing.index}`, nameField(editor, thing), form),
+    partForm(editor, thing),
     cornerFields(editor, thing),
     row(
       nextCorner(editor, thing),
@@ -71,22 +73,20 @@ function propertyForm(editor, thing) {
   );
 }
 
-/** A value that is the usual one is not written. @param {Editor} editor @param {Thing} thing @param {import("./kinds.js").Property} property */
-function control({ draft }, thing, { key, label, takes, usual }) {
-  const [value, otherwise] = [thing.item[key], usual?.(thing.item)];
-  const take = (/** @type {unknown} */ next) => draft.change((document) => set(document, thing, key, next));
-  if (takes === "number") return numberField(label, value, take, String(otherwise ?? "usual"));
-  if (takes === "switch")
-    return switchField(label, Boolean(value ?? otherwise), (on) => take(on === Boolean(otherwise) ? undefined : on));
-  if (takes !== "routes") {
-    const [first] = Object.keys(takes);
-    return selectField(label, Object.entries(takes), value ?? first, (next) => take(next === first ? undefined : next));
-  }
-  /** @type {string[]} */ const routes = (value ?? []).map(String);
-  const boxes = [...new Set([...idsOf(draft.document, ...ROUTES), ...routes])].map((id) =>
-    switchField(id, routes.includes(id), (on) => take(on ? [...routes, id] : routes.filter((other) => other !== id))),
-  );
-  return h("fieldset", {}, h("legend", {}, label), boxes);
+/** Its `device` or `sender`, which a file may give as its first property alone. @param {Editor} editor @param {Thing} thing */
+export function partForm({ draft }, thing) {
+  const { part } = KINDS[thing.kind];
+  if (!part) return null;
+  const [given, [first]] = [thing.item[part.key], part.properties];
+  const settings = typeof given === "string" ? { [first.key]: given.toLowerCase() } : (given ?? {});
+  /** @param {string} key @param {unknown} value */
+  const take = (key, value) => {
+    const next = structuredClone(settings);
+    put(next, part.properties, key, value);
+    draft.change((document) => set(document, thing, part.key, first.key in next ? next : undefined));
+  };
+  const form = controls(draft.document, settings, given ? part.properties : [first], take);
+  return section(part.title, note(part.about(settings)), fields(`${thing.kind} ${thing.index}`, form));
 }
 
 /** @param {Editor} editor @param {Thing} thing */

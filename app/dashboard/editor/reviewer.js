@@ -3,7 +3,7 @@
 import { pause, request, route } from "../api.js";
 import { refusalOf } from "../dialog.js";
 import { capital } from "../words.js";
-import { KINDS } from "./kinds.js";
+import { EVENT, KINDS } from "./kinds.js";
 
 const SETTLE = 200; // ms without a change
 const RETRY = 3000; // ms
@@ -69,19 +69,23 @@ export class Reviewer {
       const thing = things.find((each) => each.kind === list && each.index === index);
       const event = list === "timetable" && typeof index === "number" ? this.draft.document.timetable?.[index] : null;
       const keys = (thing || event ? path.slice(2) : path).filter((key) => !String(key).startsWith("?"));
-      const { word, shape, properties } = KINDS[thing?.kind ?? "walkable"];
+      const { word, shape, properties, part } = KINDS[thing?.kind ?? "walkable"];
+      const known = event ? EVENT : [...properties, ...(part?.properties ?? [])];
       /** A key of the file, as the forms call it. @param {unknown} key */
       const labelOf = (key) => {
-        const label = properties.find((property) => property.key === key)?.label;
+        const label = known.find((property) => property.key === key)?.label;
         return label ? `“${label}”` : CAMERA_KEYS.get(String(key));
       };
       const named = keys
-        .filter((key) => key !== shape)
+        .filter((key) => key !== shape && key !== part?.key)
         .map((key) => (typeof key === "number" ? key + 1 : (labelOf(key) ?? key)));
-      const said = message.replace(/(?<=needs |or |has a )"(\w+)"/g, (quoted, key) => labelOf(key) ?? quoted);
+      const said = message.replace(
+        /(?<=needs |or |has an? |has |either |one of )"(\w+)"/g,
+        (quoted, key) => labelOf(key) ?? quoted,
+      );
       const whole = event ? `In the timetable, event ${event.id}` : keys.length ? "" : "The venue";
       const subject = thing ? (shape ? `${word} ${thing.name}` : thing.name) : whole;
-      const words = capital([subject, ...(event ? [] : named), said].join(" ").trim());
+      const words = capital([subject, ...named, said].join(" ").trim());
       return { thing, at, words, event: event ? Number(index) : null };
     });
   }

@@ -1,7 +1,7 @@
 // The things in a venue's document, and the changes that can be made to them. A change touches only the keys it means.
 
 import { size } from "../floor/heat.js";
-import { KINDS } from "./kinds.js";
+import { KINDS, ROUTES, TARGETS } from "./kinds.js";
 import {
   contains,
   distance,
@@ -19,10 +19,8 @@ import {
 /** @typedef {Ref & {item: Mapping, name: string, area: Area, mark: XY | null}} Thing */
 /** @typedef {{part: number, ring: number, corner: number}} Corner */
 
-/** The kinds that a sign can point to. */
-export const ROUTES = ["exits", "attractions", "gates"];
-const FOLDED = ["plan", "timetable", ...Object.keys(KINDS), "calibration", "detector"];
-const WORDS = ["kind", "passes", "normal", "fallback", "runs", "in_emergency"];
+const FOLDED = ["plan", "timetable", ...Object.keys(KINDS), "calibration", "detector", "device", "sender"];
+const WORDS = ["kind", "passes", "normal", "fallback", "runs", "in_emergency", "protocol", "relay_on", "format"];
 const BEHIND = 1; // m from a gate to its first mark of the inner side
 
 /**
@@ -114,14 +112,19 @@ export function resize(document, about, factor) {
   for (const pair of itemsOf(document, "cameras").flatMap(pairsOf)) pair.floor = rounded(move(pair.floor));
 }
 
+/** @param {string} word @param {string[]} taken */
+export function unusedId(word, taken) {
+  let number = 1;
+  while (taken.includes(`${word}-${number}`)) number++;
+  return `${word}-${number}`;
+}
+
 /** @param {Mapping} document @param {string} kind @param {XY[] | null} points @returns {Ref} */
 export function add(document, kind, points) {
   const { word, shape } = KINDS[kind];
   const taken = thingsOf(document).map(({ name }) => name);
-  let number = 1;
-  while (taken.includes(`${word.toLowerCase()}-${number}`)) number++;
   /** @type {Mapping | null} */
-  const item = shape ? { id: `${word.toLowerCase()}-${number}`, ...(points && { [shape]: points }) } : points;
+  const item = shape ? { id: unusedId(word.toLowerCase(), taken), ...(points && { [shape]: points }) } : points;
   if (kind === "stairs" && item && points) {
     const [shortest] = edges(points, true).sort((a, b) => distance(...a) - distance(...b));
     item.top = rounded(halfway(...shortest));
@@ -145,7 +148,7 @@ export function rename(document, { kind, index, name }, id) {
   /** @type {[string, string, string[]][]} */
   const references = [
     ["signs", "routes", ROUTES],
-    ["timetable", "to", ["exits", "attractions"]],
+    ["timetable", "to", TARGETS],
     ["timetable", "leave", ["attractions"]],
     ["timetable", "entrance", ["entrances"]],
   ];
@@ -155,12 +158,17 @@ export function rename(document, { kind, index, name }, id) {
       if (item[key] != null) item[key] = Array.isArray(item[key]) ? item[key].map(follow) : follow(item[key]);
 }
 
+/** @param {Mapping} item @param {import("./kinds.js").Property[]} properties @param {string} key @param {unknown} value undefined to unset it */
+export function put(item, properties, key, value) {
+  if (value === undefined) delete item[key];
+  else item[key] = value;
+  for (const { key, when } of properties) if (when && !when(item)) delete item[key];
+}
+
 /** @param {Mapping} document @param {Thing} thing @param {string} key @param {unknown} value undefined to unset it */
 export function set(document, { kind, index, area }, key, value) {
   const item = document[kind][index];
-  if (value === undefined) delete item[key];
-  else item[key] = value;
-  for (const { key, when } of KINDS[kind].properties) if (when && !when(item)) delete item[key];
+  put(item, KINDS[kind].properties, key, value);
   if (key === "passes" && value && !item.inside) {
     const [a, b] = area[0][0];
     const [[x, y], step] = [halfway(a, b), BEHIND / distance(a, b)];

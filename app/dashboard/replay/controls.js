@@ -4,7 +4,7 @@ import { query, request, route } from "../api.js";
 import { attempt } from "../dialog.js";
 import { byId, h, show, svg } from "../dom.js";
 import { nothing } from "../panels/parts.js";
-import { capital, clock, count, dated } from "../words.js";
+import { capital, clock, count, dated, localTime } from "../words.js";
 import { askHold } from "./holds.js";
 import { MOST_ENTRIES } from "./player.js";
 
@@ -126,10 +126,4 @@ async function save(name, period) {
   } finally {
     document.body.classList.remove("is-busy");
   }
-}
-
-/** As a datetime-local field takes it. @param {number} time */
-function localTime(time) {
-  const offset = new Date(time * 1000).getTimezoneOffset() * 60;
-  return time ? new Date((time - offset) * 1000).toISOString().slice(0, 19) : "";
 }

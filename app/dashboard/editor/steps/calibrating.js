@@ -15,7 +15,7 @@ const GOOD = 0.25; // m of error
 const BUILT = ["walkable", "obstacles", "stairs"]; // only these show in a picture, so a pair snaps only to their corners
 
 /** Between a pixel, counted from the top, and the picture's canvas. @param {XY} point @returns {XY} */
-const flipped = ([x, y]) => [x, -y];
+export const flipped = ([x, y]) => [x, -y];
 
 export class Calibrating {
   /** The half of a pair that has been clicked. @type {{camera: number, pixel?: XY, floor?: XY, size?: XY} | null} */

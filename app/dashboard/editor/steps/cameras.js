@@ -5,12 +5,13 @@ import { byId, h, show } from "../../dom.js";
 import { masked } from "../draft.js";
 import { button, fields, note, row, section, uploadButton } from "../forms.js";
 import { KINDS } from "../kinds.js";
-import { nameField, thingButtons } from "../properties.js";
+import { nameField, partForm, thingButtons } from "../properties.js";
 import { loadPicture, Surface } from "../surface.js";
 import { add, itemsOf, set } from "../things.js";
 import { commission, upload, VIDEOS } from "../uploading.js";
 import { Calibrating } from "./calibrating.js";
 import { Counting } from "./counting.js";
+import { Masking } from "./masking.js";
 
 /** @typedef {import("../things.js").Thing} Thing */
 /** @typedef {{picture: HTMLImageElement | null, refusal: string}} Still */
@@ -36,6 +37,7 @@ export class CamerasStep {
     );
     this.calibrating = new Calibrating(editor, this.screen);
     this.counting = new Counting(editor, this.screen);
+    this.masking = new Masking(editor, this.screen);
   }
 
   /** @returns {Thing | null} */
@@ -51,12 +53,14 @@ export class CamerasStep {
   stop() {
     this.calibrating.stop();
     this.counting.stop();
+    this.masking.stop();
   }
 
   guide() {
     const { editor } = this;
     const camera = this.#camera;
     if (camera && this.counting.isAt(camera)) return this.counting.guide(camera);
+    const hasPicture = camera != null && this.#still(camera)?.picture != null;
     const addition = () => editor.draft.change((document) => editor.select(add(document, "cameras", null)));
     return [
       !camera &&
@@ -66,8 +70,10 @@ export class CamerasStep {
       row(button("Add a camera", addition, { class: !camera && "primary" })),
       thingButtons(editor),
       camera && this.#source(camera),
-      camera && this.calibrating.guide(camera, this.#still(camera)?.picture != null),
+      camera && (camera.item.source == null || camera.item.sender != null) && partForm(editor, camera),
+      camera && this.calibrating.guide(camera, hasPicture),
       camera && this.#view(camera),
+      camera && this.masking.guide(camera, hasPicture),
       camera?.item.source != null && this.counting.offer(camera),
       camera && row(button("Delete camera", () => editor.remove(camera))),
     ];
@@ -116,13 +122,16 @@ export class CamerasStep {
     const shown = this.#shown();
     if (!shown) return { hint: "" };
     const { camera, size } = shown;
-    return this.counting.isAt(camera) ? this.counting.tool() : this.calibrating.onPicture(camera, size);
+    if (this.counting.isAt(camera)) return this.counting.tool();
+    return this.masking.isDrawing ? this.masking.tool(camera, size) : this.calibrating.onPicture(camera, size);
   }
 
   /** @param {CanvasRenderingContext2D} pen */
   #paint(pen) {
     const shown = this.#shown();
-    if (shown) this.screen.lay(pen, shown.picture, shown.bounds);
+    if (!shown) return;
+    this.screen.lay(pen, shown.picture, shown.bounds);
+    this.masking.paint(pen, shown.camera);
   }
 
   /** @param {Thing} camera */
@@ -140,7 +149,8 @@ export class CamerasStep {
       source == null
         ? "Give its address, or a video to try things with. A camera that sends positions by itself needs neither."
         : String(source).startsWith("media/")
-          ? "An uploaded video, played in a loop. Before a real event, give the camera's address."
+          ? "An uploaded video, played in a loop. It stays on the server until you delete it under Go live. " +
+            "Before a real event, give the camera's address."
           : String(masked(source));
     return section(
       "Camera",

@@ -59,7 +59,8 @@ export class Counting {
     const words = {
       motion:
         "It finds people by their motion, which cannot count a dense crowd from the side. " +
-        "For that, count a few pictures of a recording that runs from nearly empty to full.",
+        "For that, count a few pictures of a recording that runs from nearly empty to full. " +
+        "The recording stays on the server until you delete it under Go live.",
       count: "It counts as it was taught. Teach it again if the camera or its pairs move.",
     }[kind];
     return section(

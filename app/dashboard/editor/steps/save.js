@@ -12,6 +12,8 @@ const MOST_VERSIONS = 50;
 /** @type {Record<string, string>} */
 const UPLOADS = { plan: "Plan", video: "Video", count: "Count model" };
 
+const KEPT = "These stay on the server until you delete them. A video shows people, so delete it once you are done.";
+
 /** @implements {Step} */
 export class SaveStep {
   id = "save";
@@ -64,8 +66,7 @@ export class SaveStep {
           ]
         : row(button("Save the venue", () => save(editor), { class: "primary" })),
       this.#versions.length > 0 && section("Versions", this.#versionTable()),
-      this.#uploads.length > 0 &&
-        section("Uploads", note("Delete a recording once you are done with it: it shows people."), this.#uploadTable()),
+      this.#uploads.length > 0 && section("Uploads", note(KEPT), this.#uploadTable()),
     ];
   }
 

@@ -11,7 +11,8 @@ const FRAME = 200; // ms for which each frame is played
 const LONGEST = 1800; // s
 
 /** All of a venue that a trial depends on. @param {Mapping} document */
-const layout = (document) => JSON.stringify({ ...document, id: undefined, name: undefined, cameras: undefined });
+const layout = (document) =>
+  JSON.stringify({ ...document, id: undefined, name: undefined, cameras: undefined, timetable: undefined });
 
 /** @implements {Step} */
 export class TrialStep {
