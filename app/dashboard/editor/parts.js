@@ -48,7 +48,7 @@ export const GATE_DEVICE = device("A steward, or crowdward's protocol", ["open",
 
 export const SIGN_DEVICE = device("A screen, or crowdward's protocol", ["normal", "route", "evacuate"], {
   key: "alive_topic",
-  label: "Or, if it makes none, a topic on which it shows life",
+  label: "Topic of its heartbeat, if it makes no reports",
   takes: "text",
   wide: true,
   when: isTemplate,
