@@ -160,8 +160,11 @@ class Controller:
 
     def order(self, device: Device, order: Order, now: Moment) -> None:
         permit = self.rules.permit_order(device, order, self.standing(now))
-        self.orders[device] = order
         self._act("order", order.by, now, kind=device.kind, device=device.id, override=order.override)
+        self._carry_out(order, permit, now)
+
+    def _carry_out(self, order: Order, permit: Permit, now: Moment) -> None:
+        self.orders[permit.device] = order
         self._grant([permit], now)
         self._enforce(now)
 
@@ -341,13 +344,14 @@ class Controller:
             self._grant(self.rules.permit_emergency(self.emergency), now)
         for device, order in sorted(memory.orders.items()):  # gates first, as they decide where signs may point
             try:
-                self.order(device, order, now)
+                permit = self.rules.permit_order(device, order, self.standing(now))
+                self._carry_out(order, replace(permit, reason=f"{permit.reason} (sent again after a restart)"), now)
             except (Refusal, InputError) as error:  # the venue file has changed
                 self._note("release", now, by=None, kind=device.kind, device=device.id, reason=str(error))
         for command in memory.commands:
-            permit = self.rules.permit_resumed(command)
-            if permit is not None and self.leases[permit.device].command is None:
-                self._resuming[permit.device], self.leases[permit.device].actual = permit, permit.state
+            resumed = self.rules.permit_resumed(command)
+            if resumed is not None and self.leases[resumed.device].command is None:
+                self._resuming[resumed.device], self.leases[resumed.device].actual = resumed, resumed.state
         for device, since in memory.held.items():
             if device in self.leases and self.leases[device].desired.state != "open":
                 self.leases[device].held = now.steady - max(0.0, now.wall - since)

@@ -95,3 +95,11 @@ def test_a_pause_turns_every_plan_into_a_proposal_and_outlasts_a_restart():
     rig.control.pause(False, "ana", rig.now)
     rig.tick()
     assert rig.desired(ENTRY).state == "metered"
+
+
+def test_a_restart_sends_an_order_again_without_journalling_it_as_a_new_act():
+    rig = Rig()
+    rig.order(ENTRY, State("closed"))
+    rig.restart()
+    assert [entry.kind for entry in rig.entries].count("order") == 1
+    assert [command.reason for command in rig.commands(ENTRY)][1] == "Ordered by ana (sent again after a restart)"
