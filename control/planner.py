@@ -99,7 +99,7 @@ class Planner:
             if changes and self._allowed(changes):
                 without, trial = self._try({}, CONFIRM), self._try(changes, CONFIRM)
                 if clearly_better(trial, without):
-                    zone = max(leads, key=lambda name: without.harms.get(name, 0) - trial.harms.get(name, 0))
+                    zone = max(leads, key=lambda name: without.harms[name] - trial.harms[name])
                     lead = leads[zone]
                     when = f"is forecast to turn critical in {lead:.0f} s" if lead else "is at its critical density"
                     reason = (

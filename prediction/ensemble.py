@@ -24,6 +24,7 @@ TILE = 8.0  # m
 class Outcome:
     figures: Floats  # (member, second, zone, figure), as the gauge gives them
     tallies: Floats  # (member, second, tally)
+    harms: Floats  # (member, second, zone)
 
 
 def play(
@@ -63,8 +64,9 @@ def play(
     run.cast(members, models, xy, controls, logbooks)
     list(spread(start, range(count)))
     run.advance(seconds, densities.seconds if densities else (), look)
-    figures = np.stack([logbook.figures for logbook in logbooks])
-    return Outcome(np.maximum(figures, figures[..., :1]), np.stack([logbook.tallies for logbook in logbooks]))
+    pages = ((logbook.figures, logbook.tallies, logbook.harms) for logbook in logbooks)
+    figures, tallies, harms = map(np.stack, zip(*pages, strict=True))
+    return Outcome(np.maximum(figures, figures[..., :1]), tallies, harms)
 
 
 def _walking_order(routes: Ints, xy: Floats) -> Ints:

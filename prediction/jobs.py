@@ -75,6 +75,7 @@ class Try(_Members):
         outcome = ensemble.play(site, spread, situation, self.controls, self.horizon, self.models, self.seed, harm=True)
         tallies = outcome.tallies.mean(axis=0)
         totals, peaks = tallies[1:].sum(axis=0).tolist(), outcome.figures[..., OWN_PEAK].mean(axis=0).max(axis=0)
+        zones, harms = [zone.id for zone in site.gauge.zones], outcome.harms.mean(axis=0)[1:].sum(axis=0)
         return Trial(
             harm=totals[logbook.CRITICAL],
             strain=totals[logbook.WARNED],
@@ -82,5 +83,6 @@ class Try(_Members):
             delay=totals[logbook.UNDER_WAY],
             unseen_queue=totals[logbook.UNSEEN_QUEUE],
             lost_floor=totals[logbook.ON_LOST_FLOOR],
-            peaks={zone.id: peak for zone, peak in zip(site.gauge.zones, peaks.tolist(), strict=True)},
+            peaks=dict(zip(zones, peaks.tolist(), strict=True)),
+            harms=dict(zip(zones, harms.tolist(), strict=True)),
         )

@@ -20,9 +20,11 @@ class Logbook(NamedTuple):
     scales: Scales
     lost: Flags
     limits: Floats  # (cell, 2): the warning and the critical density
+    owner: Ints  # of each cell: the zone whose limits those are
     local: Floats  # of each cell, at the last second that was noted
     figures: Floats  # (second, zone, figure), as the gauge gives them
     tallies: Floats  # (second, tally)
+    harms: Floats  # (second, zone): the tally CRITICAL, on each zone's own floor
     followed: Ints  # the people whose cells are noted,
     followed_at: Ints  # and the seconds
     trails: Ints  # (one of those seconds, followed person): their cell, or NONE off the floor
@@ -34,9 +36,11 @@ def new_logbook(site: Site, view: View, pages: int, harm: bool = False) -> Logbo
         scales=view.scales,
         lost=view.lost,
         limits=site.gauge.limits[: None if harm else 0],
+        owner=site.gauge.owner,
         local=np.zeros(site.grid.size if pages else 0, np.float32),
         figures=np.zeros((pages, len(site.gauge.zones), 3)),
         tallies=np.zeros((pages, 6)),
+        harms=np.zeros((pages, len(site.gauge.zones))),
         followed=np.zeros(0, np.int64),
         followed_at=np.zeros(0, np.int64),
         trails=np.zeros((0, 0), np.int32),
@@ -47,11 +51,11 @@ def new_logbook(site: Site, view: View, pages: int, harm: bool = False) -> Logbo
 def note(logbook: Logbook, people: Records, second: int) -> None:
     if second >= len(logbook.figures):
         return
-    cells, tally = _cells(people), logbook.tallies[second]
+    cells = _cells(people)
     gauge_cells(logbook.scales, cells, np.uint16, logbook.local, logbook.figures[second])
-    tally[PRESENT] = len(cells)
+    logbook.tallies[second, PRESENT] = len(cells)
     if len(logbook.limits):
-        _tally(people, second, logbook.local, logbook.limits, logbook.scales.seen, logbook.lost, tally)
+        _tally(logbook, people, second)
     for row, then in enumerate(logbook.followed_at):
         if then == second:
             for n, number in enumerate(logbook.followed):
@@ -68,20 +72,25 @@ def _cells(people: Records) -> Ints:
 
 
 @inner
-def _tally(people: Records, now: int, local: Floats, limits: Floats, seen: Flags, lost: Flags, tally: Floats) -> None:
+def _tally(logbook: Logbook, people: Records, now: int) -> None:
+    local, limits, seen, lost = logbook.local, logbook.limits, logbook.scales.seen, logbook.lost
     critical = warned = under_way = unseen_queue = on_lost_floor = 0
     for person in people:
-        cell = np.uint64(person.cell)
+        cell, harmed = np.uint64(person.cell), False
         if person.state <= STAYING:
             warned += local[cell] >= limits[cell, 0]
-            critical += local[cell] >= limits[cell, 1]
+            harmed = local[cell] >= limits[cell, 1]
             under_way += person.state == WALKING
             if not seen[cell]:
                 unseen_queue += person.state == WALKING and person.pace < STALLED * person.speed
                 on_lost_floor += lost[cell]
         elif person.state == WAITING and person.until <= now:
             under_way += 1
-            critical += person.until < now - KEPT_OUT
-            warned += person.until < now - KEPT_OUT
+            harmed = person.until < now - KEPT_OUT
+            warned += harmed
+        if harmed:
+            critical += 1
+            logbook.harms[now, logbook.owner[person.cell]] += 1
+    tally = logbook.tallies[now]
     tally[CRITICAL], tally[WARNED], tally[UNDER_WAY] = critical, warned, under_way
     tally[UNSEEN_QUEUE], tally[ON_LOST_FLOOR] = unseen_queue, on_lost_floor

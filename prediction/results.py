@@ -1,6 +1,6 @@
 """What prediction yields: a reading of now, a forecast, and the outcome of a trial."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -105,4 +105,4 @@ class Trial:
     unseen_queue: float  # person-seconds in a queue on floor that no live camera covers
     lost_floor: float  # person-seconds on floor that only lost cameras cover
     peaks: dict[str, float]  # the highest `own_peak` of each zone
-    harms: dict[str, float] = field(default_factory=dict)  # `harm` on each zone's own floor
+    harms: dict[str, float]  # `harm` on each zone's own floor

@@ -41,7 +41,7 @@ EPOCH = 1_800_000_000
 
 def trial(harm=0.0, **fields):
     usual = {"strain": harm, "lingering": 0, "delay": 0, "unseen_queue": 0, "lost_floor": 0, "peaks": {"a": 4, "b": 4}}
-    return Trial(harm=harm, **usual | fields)
+    return Trial(harm=harm, **usual | {"harms": {"a": harm, "b": 0}} | fields)
 
 
 class Rig:

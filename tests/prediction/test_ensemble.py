@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from shapely import box
 
+from prediction.controls import Controls
 from prediction.crew import Crew
 from prediction.ensemble import WORTH_SORTING
 from prediction.forecaster import Forecaster
@@ -57,3 +58,16 @@ def test_the_recent_error_is_the_same_from_kept_runs_and_takes_under_half_as_man
         kept = keeping.recent_error(Counting("kept"), watcher.situation(), "grid")()
         assert (kept == Hindsight(1).recent_error(Counting("fresh"), watcher.situation(), "grid")()).all()
     assert kept.any() and runs["kept"] < runs["fresh"] / 2
+
+
+def test_a_trial_says_in_which_zone_its_harm_is():
+    zones = [{"id": "pen", "area": box(0, 0, 6, 6)}, {"id": "yard", "area": box(12, 0, 20, 6)}]
+    gates = [{"id": "gate", "line": [[6, 0], [6, 6]], "escape_route": False}]
+    site = site_of(box(0, 0, 20, 6), {"out": box(19, 0, 20, 6)}, zones=zones, gates=gates)
+    simulation, forecaster = crowd_in(site, box(1, 0, 5.8, 6), 150, "grid"), Forecaster(site)
+    for _ in range(3):
+        forecaster.observe(simulation.crowd())
+        simulation.advance(1, Controls({"gate": 0.5}))
+    trial = forecaster.trial(forecaster.situation(), Controls({"gate": 0.5}), 30)
+    assert trial.harms["pen"] > 0.9 * trial.harm > 100
+    assert (trial.harms["yard"], sum(trial.harms.values())) == (0, trial.harm)

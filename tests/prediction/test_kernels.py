@@ -528,6 +528,8 @@ def test_the_logbook_notes_densities_trails_and_who_is_crowded_held_up_or_kept_o
         logbook.UNSEEN_QUEUE: (walks & ~seen[cells] & (here["pace"] < STALLED * here["speed"])).sum(),
         logbook.ON_LOST_FLOOR: (lost[cells] & ~seen[cells]).sum(),
     }
+    harmed = np.append(cells[local[cells] >= 4], waiting["cell"][waiting["until"] < 20 - logbook.KEPT_OUT])
+    assert (book.harms[20] == np.bincount(site.gauge.owner[harmed], minlength=len(site.gauge.zones))).all()
 
 
 def test_narrow_counters_gauge_more_people_than_they_can_count(site, grid, rng):
