@@ -22,6 +22,7 @@ CLEAR_GAIN = 10.0  # ...and at least this many person-seconds
 LOCAL_SHARE = 0.5  # or this share of one zone's harm
 NEAR_MISS = 0.05  # the weight of time above the warning level: a slight error in the forecast makes it harm
 TIE = 0.01, 0.1  # of the risk of doing nothing, and of the least risk: plans this close are equally safe
+MOST_FORGONE = 0.25  # of the best plan's gain, that a tie may cost: much of the risk may be beyond help
 SAME_DELAY = 0.01
 SLIGHTLY = 1.1  # by which a return to normal may multiply the delay, and the time spent above the warning level
 
@@ -140,7 +141,8 @@ class Planner:
     def _best(self, candidates: list[States]) -> States:
         """The least risk; among those about as safe, the least delay; and then the fewest changes."""
         least = min(risk(self._try(changes)) for changes in candidates)
-        limit = least + NOISE + TIE[0] * risk(self._try({})) + TIE[1] * least
+        without = risk(self._try({}))
+        limit = least + NOISE + min(TIE[0] * without + TIE[1] * least, MOST_FORGONE * max(0, without - least))
         safe = [changes for changes in candidates if risk(self._try(changes)) <= limit]
         limit = (1 + SAME_DELAY) * min(self._try(changes).delay for changes in safe)
         quick = [changes for changes in safe if self._try(changes).delay <= limit]

@@ -175,6 +175,16 @@ def test_a_small_crush_is_prevented_beside_a_hopeless_one_unless_it_only_moves_t
     assert [command.device for command in rig.commands()] == [FORK] * acts
 
 
+def test_tuning_a_rate_beside_a_hopeless_crush_does_not_give_the_gain_away():
+    def outcome(controls):
+        alone = inflow_matters(controls)
+        return trial(alone.harm + 9000, harms={"a": alone.harm, "b": 9000}, delay=alone.delay)
+
+    plan = advise(Rig(), outcome).plan
+    assert plan.changes[ENTRY].state == "metered"
+    assert plan.trial.harms["a"] <= plan.without.harms["a"] / 4
+
+
 @pytest.mark.parametrize(("people", "acts"), [(10_000, False), (50_000, True)])
 def test_a_plan_for_a_large_crowd_may_be_older(people, acts):
     rig = Rig()
