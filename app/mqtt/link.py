@@ -78,7 +78,9 @@ class Link:
         if before is not None:
             if gone := before.listeners.keys() - listeners:
                 client.unsubscribe(list(gone))
-            self._subscribe(listeners)
+            # A new reader needs what is retained. An alarm that has been reset must not come again.
+            if again := listeners.keys() - {self._emergency}:
+                self._subscribe(again)
             return
         client.will_set(self._topics.full("status"), json.dumps(OFFLINE))
         client.on_connect, client.on_subscribe, client.on_message = self._welcomed, self._subscribed, self._message

@@ -66,6 +66,7 @@ class Frames:
             now, before = self._readers[name].camera, old._readers[name].camera
             if (now.sender, now.resolution, now.lens) == (before.sender, before.resolution, before.lens):
                 self._readers[name], self._locks[name] = old._readers[name], old._locks[name]
+                self._found |= old._found & {name}
 
     def take(self, camera: str, frame: Frame, arrived: float | None = None) -> None:
         """From any thread."""

@@ -78,6 +78,19 @@ def test_a_save_keeps_tracks_alerts_and_holds_and_a_bad_or_unsafe_one_changes_no
     assert crowdward("report", "--data", server.data, "--out", tmp_path / "report.html")[0] == 0
 
 
+def test_a_save_does_not_bring_back_an_alarm_that_the_broker_has_retained(serve):
+    server = serve(VENUE, ready=False)
+    panel, device = server.mqtt("panel", subscribe="status"), server.mqtt("device", "entry")
+    panel.publish("emergency", {"active": True}, retain=True)
+    wait_for(lambda: server.get("/state")["panel"])
+    panel.publish("emergency", {"active": False})
+    wait_for(lambda: server.http.put("/emergency", json={"active": False}).is_success)
+    save(server, lambda venue: venue["zones"].append(BAR)).raise_for_status()
+    device.publish("gates/entry/state", {"state": "manual"})  # it comes after whatever the save made the broker send
+    wait_for(lambda: server.get("/state")["gates"]["entry"]["reported"] == "manual")
+    assert not server.get("/state")["emergency"]
+
+
 def test_with_no_venue_it_waits_for_the_first_save_goes_live_and_finds_the_venue_again(serve):
     server = serve(None, ready=False)
     ready = server.http.get(f"{server.url}/readyz")
