@@ -15,7 +15,7 @@ from benchmarks.live_server import ROADS, played
 from benchmarks.live_stages import SECONDS, stages
 from benchmarks.tables import show
 
-PLAYED = {10_000: 25, 50_000: 45}  # s of each event that a server is shown
+PLAYED = {10_000: 27, 50_000: 55}  # s of each event that a server is shown
 
 
 def time_stages(people: Collection[int] = tuple(SIZES), leaving: bool = False) -> None:

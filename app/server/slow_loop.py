@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 FORECAST_EVERY = 1.0  # s, at the most
 CORES = os.cpu_count() or 1
-NICENESS = 3
+NICENESS = 8  # not the most: while such a thread holds the GIL, all others wait for its turn
 
 
 @dataclass(frozen=True)
