@@ -27,8 +27,7 @@ export class Plan {
     this.viewport = new Viewport(venue.bounds);
     this.ground = new Ground(canvas("ground"), venue, this.viewport);
     this.dots = new Dots(canvas("dots"), this.viewport);
-    Object.assign(this.#slider, { max: venue.horizon, value: 0 });
-    byId("horizon").textContent = `+${duration(venue.horizon)}`;
+    this.#slider.value = "0";
     this.#wire();
   }
 
@@ -43,6 +42,9 @@ export class Plan {
     if (!this.#shown) return;
     const { view, map } = this.#shown;
     const { people } = view;
+    const horizon = view.state.forecast?.horizon ?? this.venue.horizon; // less while the server is overloaded
+    this.#slider.max = String(horizon);
+    show(byId("horizon"), `+${duration(horizon)}`);
     const lead = this.#slider.valueAsNumber;
     const { clientWidth: width, clientHeight: height } = byId("plan");
     if (!width || !height) return;
@@ -69,7 +71,7 @@ export class Plan {
         : !map
           ? "Now · no forecast"
           : this.#worst
-            ? `People now · worst density in the next ${duration(this.venue.horizon)}`
+            ? `People now · worst density in the next ${duration(horizon)}`
             : moment,
       sample,
     );

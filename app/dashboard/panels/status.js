@@ -82,7 +82,7 @@ export function banners({ venue, state, stale, alerts, canAct }, elsewhere) {
         "p",
         { class: "banner paused", "data-key": "shed" },
         state.forecast.horizon < venue.horizon
-          ? `The server is overloaded: forecasts look only ${duration(state.forecast.horizon)} ahead, and no hold is released.`
+          ? `The server is overloaded: forecasts look only ${duration(state.forecast.horizon)} ahead, and holds do not end by themselves.`
           : `The server is overloaded: forecasts rest on only ${state.forecast.members} runs, and are less sure.`,
         " Measured density is watched as usual.",
       )) ||
