@@ -29,30 +29,24 @@ class Estimate:
     def __init__(self, figures: Floats, situation: Situation, error: Floats) -> None:
         seconds = np.arange(figures.shape[1])
         lead, mean = seconds[:, None, None], figures.mean(axis=0)
+        settled = -np.expm1(-lead / START_LASTS)
+        reach = np.array([reach_of_blur(second) for second in seconds.tolist()])
+        smooth = _blurred(mean, reach)
+
         # A zone that is not well seen has no measured figure, and is left to the model.
         measured = np.isfinite(situation.past[-1])
         now = np.where(measured, situation.past[-1], mean[0])
-
-        settled = -np.expm1(-lead / START_LASTS)
         shift = (now - mean[0]) * (1 - settled) + ERROR_KEPT * error * settled * np.exp(-lead / ERROR_LASTS)
-        reach = np.array([reach_of_blur(second) for second in seconds.tolist()])
-        smooth, usual = _blurred(mean, reach), _mean_of_late(situation, USUAL_OVER)
-        level = np.maximum(usual, _mean_of_late(situation, 1))
-        held_back = MOST_HELD_BACK * np.tanh(HELD_BACK / MOST_HELD_BACK * np.maximum(0, smooth + shift - level))
-        shift -= measured * settled * held_back * level / (level + DENSE) * np.exp(-lead / HOLDS_FOR)
-        weight = USUAL_WEIGHT * np.exp(-usual) * min(1, float(np.ptp(situation.past_times)) / (2 * USUAL_OVER))
-        shift += measured * settled * weight * np.clip(usual - smooth - shift, -MOST_USUAL, MOST_USUAL)
+        shift -= _held_back(smooth + shift, situation, lead, measured * settled)
+        shift += _towards_usual(smooth, shift, situation, measured * settled)
         caution = CAUTION * settled * _blurred(figures.std(axis=0), reach) * smooth / (smooth + DENSE)
         self.best = np.maximum(0, smooth + shift + caution)
         self.best[..., PEAK] = self.best.max(axis=2)
 
-        held = _blurred(figures.swapaxes(0, 1), np.minimum(seconds, 1)).swapaxes(0, 1)
-        self._outcomes = held[..., OWN_PEAK] + shift[..., OWN_PEAK]
+        outcomes = _blurred(figures.swapaxes(0, 1), np.minimum(seconds, 1)).swapaxes(0, 1) + shift
+        self._outcomes = outcomes[..., OWN_PEAK]
         self._deviation = np.maximum(1e-6, (SPREAD[0] + SPREAD[1] * self.best) * settled)
-        peak, unknown = self.best[..., PEAK], ndtri(BAND[1]) * self._deviation[..., PEAK]
-        low, high = np.quantile(held[..., PEAK] + shift[..., PEAK], BAND, axis=0, method="hazen") - peak
-        self.low = np.maximum(0, peak - np.hypot(np.minimum(low, 0), unknown))
-        self.high = peak + np.hypot(np.maximum(high, 0), unknown)
+        self.low, self.high = _band(self.best[..., PEAK], outcomes[..., PEAK], self._deviation[..., PEAK])
 
     def chance_of(self, limits: Floats) -> Floats:
         """The chance that each zone has reached its limit by each second."""
@@ -63,6 +57,27 @@ class Estimate:
 def reach_of_blur(lead: float) -> int:
     """The seconds either side of a lead that go into its estimate. Members must run that far past the horizon."""
     return min(round(BLUR * lead), MOST_BLUR)
+
+
+def _held_back(expected: Floats, situation: Situation, lead: Ints, weight: Floats) -> Floats:
+    """The part of an expected rise that a dense crowd delays."""
+    level = np.maximum(_mean_of_late(situation, USUAL_OVER), _mean_of_late(situation, 1))
+    delayed = MOST_HELD_BACK * np.tanh(HELD_BACK / MOST_HELD_BACK * np.maximum(0, expected - level))
+    return weight * delayed * level / (level + DENSE) * np.exp(-lead / HOLDS_FOR)
+
+
+def _towards_usual(smooth: Floats, shift: Floats, situation: Situation, weight: Floats) -> Floats:
+    """The pull of thinly used floor towards its density of late."""
+    usual = _mean_of_late(situation, USUAL_OVER)
+    trust = USUAL_WEIGHT * np.exp(-usual) * min(1, float(np.ptp(situation.past_times)) / (2 * USUAL_OVER))
+    return weight * trust * np.clip(usual - smooth - shift, -MOST_USUAL, MOST_USUAL)
+
+
+def _band(peak: Floats, outcomes: Floats, deviation: Floats) -> tuple[Floats, Floats]:
+    """Round the peak: the members' spread, widened by the deviation that none of them shows."""
+    unknown = ndtri(BAND[1]) * deviation
+    low, high = np.quantile(outcomes, BAND, axis=0, method="hazen") - peak
+    return np.maximum(0, peak - np.hypot(np.minimum(low, 0), unknown)), peak + np.hypot(np.maximum(high, 0), unknown)
 
 
 def _mean_of_late(situation: Situation, recall: float) -> Floats:
