@@ -317,6 +317,9 @@ class Controller:
                 self._resuming.pop(device, None)
         self.rules, self.crowding, self.leases = rules, crowding, leases
         self._resuming = {device: permit for device, permit in self._resuming.items() if device in leases}
+        for gate in set(rules.barred_escapes(self.standing(now).desired)) - self.orders.keys():
+            self._resuming.pop(gate, None)  # it has only now become an escape route: no command may keep it shut
+            leases[gate].withdraw()
         self._faults.move_to(rules, now.steady)
         self.shifts = {event.id: self.shifts.get(event.id, 0.0) for event in venue.timetable}
         self.proposal = self._advice = None

@@ -39,6 +39,10 @@ class Lease:
         self._time_hold(now.steady)
         return self.command
 
+    def withdraw(self) -> None:
+        """Say no more, and follow the device."""
+        self.command = self.waiting = None
+
     def hear(self, report: Report, now: Moment) -> Command | None:
         """Take in a report. Returns the command if this is its first confirmation."""
         before, self.report, self.heard = self.desired, report, now.steady

@@ -75,6 +75,22 @@ def test_what_a_hold_depends_on_can_be_edited_only_once_it_is_over(change, resta
     edit(rig, change)
 
 
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_gate_that_an_edit_makes_an_escape_route_is_no_longer_told_to_close(restarted):
+    rig = Rig(HALL | {"gates": [HALL["gates"][0] | {"normal": "closed"}, *HALL["gates"][1:]]})
+    rig.order(ENTRY, State("closed"))
+    rig.report(ENTRY)
+    rig.control.release(ENTRY, "ana", rig.now)
+    rig.tick()
+    if restarted:
+        rig.restart()
+    edit(rig, lambda hall: hall["gates"][0].update(escape_route=True))
+    rig.sent.clear()
+    rig.run(12)
+    assert not rig.sent
+    assert rig.alerts("escape_route") == [("escape_route", str(ENTRY), "critical")]
+
+
 def test_the_id_a_signs_target_and_an_emergency_stand_against_an_edit():
     rig = Rig()
     assert refused(rig, lambda hall: hall.update(id="other")) == 4
