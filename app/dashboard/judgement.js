@@ -4,6 +4,7 @@ import { capital, clock, count, countdown, density, duration, reading, setting }
 
 const OLD_FORECAST = 30; // s; an older one is no ground for calling anything clear
 const RELIEF_SHOWN = 20; // s
+const UNREAD = "The server is not measuring. Its first start takes a minute or two";
 
 /** @param {View} view */
 export function currentForecast({ forecast, now, venue }) {
@@ -170,7 +171,8 @@ function quiet(view) {
   const forecast = currentForecast(view);
   const [worst] = rankZones(view);
   const unseen = view.venue.zones.filter(({ id }) => view.state.zones[id]?.status === "unknown");
-  const lost = Object.values(view.state.cameras).some(({ status }) => status !== "live");
+  const statuses = Object.values(view.state.cameras).map(({ status }) => status);
+  const lost = statuses.some((status) => status !== "live");
   const relieved = view.cleared.find((alert) => aboutCrowding(alert) && view.now - alert.closed < RELIEF_SHOWN);
   const watched = `${count(view.state.people)} people in view`;
   /** @type {Answer} */
@@ -192,7 +194,7 @@ function quiet(view) {
     return {
       level: "unknown",
       where: [title, "Hatched floor may be crowded"],
-      when: lost ? ["Not known", "A camera is lost"] : when,
+      when: lost ? ["Not known", statuses.includes("unread") ? UNREAD : "A camera is lost"] : when,
     };
   }
   if (!forecast) return { level: "unknown", where: ["Nowhere now", watched], when };
