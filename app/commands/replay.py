@@ -2,19 +2,18 @@
 
 import json
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.commands.options import Authority
+from app.commands.options import Authority, TracksFile, VenueFile
 from app.progress import Progress
 from config.errors import InputError
 
 
 def replay(
-    venue: Annotated[Path, typer.Argument(help="The venue file.")],
-    tracks: Annotated[Path, typer.Argument(help="The tracks file.")],
+    venue: VenueFile,
+    tracks: TracksFile,
     url: Annotated[str, typer.Option(help="The server, or its broker as mqtt://host:port.")] = "http://127.0.0.1:8000",
     token: Annotated[str | None, typer.Option(envvar="CROWDWARD_TOKEN", help="The camera's token.")] = None,
     ca: Authority = None,

@@ -20,7 +20,9 @@ KERNELS = ("compile", "forecast", "plan", "member", "trial")  # the threads that
 
 
 def serve(
-    venue: Annotated[Path, typer.Argument(help="The venue file. If there is none yet, the editor makes it.")] = USUAL,
+    venue: Annotated[
+        Path, typer.Argument(metavar="VENUE", help="The venue file. If there is none yet, the editor makes it.")
+    ] = USUAL,
     data: DataFolder = None,
     host: Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(help="The HTTP port; 0 takes a free one.", show_default="8000")] = None,

@@ -16,7 +16,7 @@ DataFolder = Annotated[
 
 
 def token(
-    name: Annotated[str, typer.Argument(help="Whose it is. A camera's or a device's name is its id.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Whose it is. A camera's or a device's name is its id.")],
     role: Annotated[Role | None, typer.Option(help="What it may do.", case_sensitive=False)] = None,
     data: DataFolder = None,
     link: Annotated[bool, typer.Option("--link", help="Print the path of a one-time sign-in link instead.")] = False,
