@@ -38,6 +38,7 @@ MOST_WAITING = 8  # messages of one client that are read ahead
 MOST_FILTERS = 5000  # that one client subscribes to
 SERVERS_BACKLOG = 200_000_000  # bytes: it is dropped only if it hangs, as large frames wait for it
 CHECK_EVERY = 1.0  # s between checks that each client's token still holds
+FINISH_WITHIN = 5.0  # s for passing on the last messages of a client that has left
 WAIT = 0.005  # s
 # amqtt never drops a silent client. TCP does, after 10 s out of reach, and with it the commands that it still held.
 DEAD_PEER = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 2, "TCP_USER_TIMEOUT": 10_000}
@@ -90,6 +91,7 @@ class GuardedBroker(Broker):  # type: ignore[misc]
             await ConnackPacket.build(0, SERVER_UNAVAILABLE if who else NOT_AUTHORIZED).to_stream(writer)
             raise AMQTTError(fault)
         reader.admit, session.filters = partial(self._admit, session, who), set()
+        reader.finish = partial(self._finish, session)
         session.client_id = f"{session.username}/{session.client_id}"  # nobody can take over another's session
         session.clean_session, session.parent = True, 0  # no backlog of commands for a device that was away
         _, older = self._sessions.get(session.client_id, (None, None))
@@ -109,6 +111,12 @@ class GuardedBroker(Broker):  # type: ignore[misc]
             raise ValueError("too many")
         while session and session.delivered_message_queue.qsize() >= MOST_WAITING:
             await asyncio.sleep(WAIT)
+
+    async def _finish(self, session: Any) -> None:
+        for _ in range(int(FINISH_WITHIN / WAIT)):
+            await asyncio.sleep(WAIT)  # first, as its last packets may not have reached the queue yet
+            if session.delivered_message_queue.empty():
+                return
 
     def _allowance(self, who: Identity) -> Allowance:
         if who not in self._allowances:

@@ -1,5 +1,6 @@
 """The contract's topics on both brokers, and what is particular to each."""
 
+import json
 import os
 import signal
 import time
@@ -7,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from paho.mqtt import publish
 
 from tests.app.corridor import CRUSH, VENUE
 from tests.app.running import Mosquitto, Mqtt, wait_for
@@ -142,3 +144,14 @@ def test_the_embedded_broker_admits_only_a_tokens_own_name(embedded):
     embedded.mqtt("operator", client_id="shared")
     keeper.wait_for_heartbeats(1)
     assert not dropped
+
+
+def test_a_client_that_leaves_at_once_loses_no_message_and_leaves_no_will(embedded):
+    viewer, topic = embedded.mqtt("viewer"), embedded.prefix + REPORT
+    reports = [(topic, json.dumps({"state": "open", "number": number})) for number in range(30)]
+    login = {"username": "entry", "password": embedded.token("device", "entry")}
+    will = {"topic": topic, "payload": json.dumps({"state": "fault"})}
+    # With no keep-alive, amqtt reads ahead on Python 3.11 as it always does on later ones.
+    publish.multiple(reports, "127.0.0.1", embedded.mqtt_port, keepalive=0, will=will, auth=login)
+    viewer.wait_for_heartbeats(2)
+    assert [report.get("number") for report in viewer.heard(REPORT)] == list(range(30))
