@@ -1,13 +1,15 @@
 """Sending frames to a server, over HTTP or MQTT, as an edge camera does. Nothing is queued: an old frame is no use."""
 
-import threading
+import queue
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 from urllib.parse import SplitResult, quote, urlsplit
 
 import httpx
+from paho.mqtt.reasoncodes import ReasonCode
 
 from app import tls
 from app.mqtt.client import KEEPALIVE, client_for
@@ -17,6 +19,7 @@ from config.settings import BrokerAddress
 from detection.frame import Frame, encode_frame
 
 PATIENCE = 10.0  # s
+REFUSALS = ("Not authorized", "Bad user name or password")  # as paho words them
 
 
 class Unreachable(InputError):
@@ -96,16 +99,22 @@ class MqttSender(Sender):
         self._broker = replace(given, user=given.user or (token and camera_id), password=given.password or token)
         self._topic = Topics(venue_id).full(f"cameras/{camera_id}/detections")
         self._client = client_for(self._broker)
-        answered = threading.Event()
-        self._client.on_connect = self._client.on_disconnect = lambda *_: answered.set()
+        answers: queue.SimpleQueue[ReasonCode] = queue.SimpleQueue()
+        self._client.on_connect = self._client.on_disconnect = lambda *details: answers.put(details[3])
         try:
             self._client.connect(self._broker.host, self._broker.port, KEEPALIVE)
         except OSError as error:
             raise _failure(self._broker, error) from None
         self._client.loop_start()
-        if not answered.wait(PATIENCE) or not self._client.is_connected():
+        answer = None
+        with suppress(queue.Empty):
+            answer = answers.get(timeout=PATIENCE)
+        self._client.on_connect = self._client.on_disconnect = None
+        if not self._client.is_connected():
             self.close()
-            raise InputError(f'{self._broker} did not let camera "{camera_id}" in; check the port and the token')
+            # A broker that is starting or full may yet let it in, and a proxy before one that is away just hangs up.
+            fault = InputError if str(answer) in REFUSALS else Unreachable
+            raise fault(f'{self._broker} did not let camera "{camera_id}" in; check the port and the token')
 
     def send(self, frame: Frame) -> None:
         try:

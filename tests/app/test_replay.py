@@ -1,5 +1,7 @@
 import json
+import socket
 import subprocess
+import threading
 
 import pytest
 
@@ -43,8 +45,9 @@ def test_two_cameras_replay_their_own_people_at_a_real_server(files, serve):
 
 
 def test_a_broker_gets_frames_and_its_loss_is_reported(mosquitto):
-    with pytest.raises(InputError, match="did not let"):
+    with pytest.raises(InputError, match="did not let") as caught:
         MqttSender(f"mqtt://127.0.0.1:{mosquitto.port}", "corridor", "top", "wrong")
+    assert not isinstance(caught.value, Unreachable)
     listener = Mqtt(mosquitto.port, "crowdward/corridor/", *mosquitto.login)
     token = mosquitto.token("camera", "top")
     with MqttSender(f"mqtt://top:{token}@127.0.0.1:{mosquitto.port}", "corridor", "top", None) as sender:
@@ -55,6 +58,19 @@ def test_a_broker_gets_frames_and_its_loss_is_reported(mosquitto):
         with pytest.raises(Unreachable) as caught:
             wait_for(lambda: sender.send(Frame()), "a failure")
     assert token not in str(caught.value)
+
+
+@pytest.mark.parametrize("answer", [b"", b"\x20\x02\x00\x03"], ids=["hangs up", "server unavailable"])
+def test_a_broker_that_is_not_ready_is_waited_for_and_not_taken_for_a_refusal(answer):
+    def answer_once():
+        with listener.accept()[0] as connection:
+            connection.recv(1000)
+            connection.sendall(answer)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=answer_once, daemon=True).start()
+        with pytest.raises(Unreachable):
+            MqttSender(f"mqtt://127.0.0.1:{listener.getsockname()[1]}", "corridor", "top", "token")
 
 
 def test_a_server_that_is_not_there_is_an_error(files):
