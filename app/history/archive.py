@@ -99,20 +99,24 @@ class Archive:
         return [Hold(*row) for row in self._run(self._positions, "SELECT * FROM holds ORDER BY start")]
 
     def hold(self, start: float, end: float, by: str, reason: str) -> Hold:
-        statement = "INSERT INTO holds VALUES (NULL, ?, ?, ?, ?) RETURNING *"
-        return Hold(*self._run(self._positions, statement, start, end, by, reason)[0])
+        row = start, end, by, reason
+        with self._lock, self._positions as database:
+            number = database.execute("INSERT INTO holds VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+        assert number is not None
+        return Hold(number, *row)
 
     def lift(self, number: int) -> Hold | None:
-        rows = self._run(self._positions, "DELETE FROM holds WHERE id = ? RETURNING *", number)
-        return Hold(*rows[0]) if rows else None
+        rows = self._run(self._positions, "SELECT * FROM holds WHERE id = ?", number)
+        lifted = rows and self._delete(self._positions, "DELETE FROM holds WHERE id = ?", number)
+        return Hold(*rows[0]) if lifted else None
 
     def expire(self, before: float) -> bool:
         """Delete some of the positions from before a time that no hold covers. True if there may be more."""
         statement = (
             "DELETE FROM views WHERE rowid IN (SELECT rowid FROM views WHERE kind IN (?, ?) AND time < ?"
-            " AND NOT EXISTS (SELECT 1 FROM holds WHERE time BETWEEN start AND end) LIMIT ?) RETURNING time"
+            " AND NOT EXISTS (SELECT 1 FROM holds WHERE time BETWEEN start AND end) LIMIT ?)"
         )
-        if self._run(self._positions, statement, *POSITIONAL, before, PAGE):
+        if self._delete(self._positions, statement, *POSITIONAL, before, PAGE):
             return True
         self._run(self._positions, "PRAGMA wal_checkpoint(TRUNCATE)")  # or the log would keep copies
         return False
@@ -129,17 +133,17 @@ class Archive:
         """Delete some of the views that stood only between two times. True if there may be more."""
         statement = (
             "DELETE FROM views WHERE rowid IN (SELECT rowid FROM views WHERE kind = ?1 AND time > ?2"
-            " AND time < (SELECT max(time) FROM views WHERE kind = ?1 AND time <= ?3) LIMIT ?4) RETURNING time"
+            " AND time < (SELECT max(time) FROM views WHERE kind = ?1 AND time <= ?3) LIMIT ?4)"
         )
-        return bool(self._run(self._journal, statement, kind, start, end, JOURNAL_PAGE))
+        return self._delete(self._journal, statement, kind, start, end, JOURNAL_PAGE)
 
     def drop_entries(self, start: float, end: float) -> bool:
         """The entry with the highest id stays, since the next ids have to rise from it."""
         statement = (
             "DELETE FROM entries WHERE number IN (SELECT number FROM entries WHERE time > ? AND time < ?"
-            " AND id IS NOT (SELECT max(id) FROM entries) LIMIT ?) RETURNING time"
+            " AND id IS NOT (SELECT max(id) FROM entries) LIMIT ?)"
         )
-        return bool(self._run(self._journal, statement, start, end, JOURNAL_PAGE))
+        return self._delete(self._journal, statement, start, end, JOURNAL_PAGE)
 
     def _home(self, kind: str) -> sqlite3.Connection:
         return self._positions if kind in POSITIONAL else self._journal
@@ -147,6 +151,11 @@ class Archive:
     def _run(self, database: sqlite3.Connection, statement: str, *values: object) -> Sequence[Any]:
         with self._lock, database:
             return database.execute(statement, values).fetchall()
+
+    def _delete(self, database: sqlite3.Connection, statement: str, *values: object) -> bool:
+        """Whether there was anything. RETURNING would need SQLite 3.35, which is newer than some systems have."""
+        with self._lock, database:
+            return database.execute(statement, values).rowcount > 0
 
 
 def pack(crowd: Crowd) -> bytes:
