@@ -72,6 +72,7 @@ class BrokerAddress:
             if parts.hostname and parts.path in ("", "/") and not (parts.query or parts.fragment):
                 user, password = (part and unquote(part) for part in (parts.username, parts.password))
                 port = MQTT_PORTS[parts.scheme]
+                parts.hostname.encode("idna")  # as a socket does, whose UnicodeError would end paho's thread
                 return cls(parts.hostname, parts.port or port, user, password, parts.scheme == "mqtts", ca)
         except (ValueError, KeyError):
             pass

@@ -47,7 +47,9 @@ def test_each_venue_has_a_journal_of_its_own(tmp_path):
         assert (len(same.commands(9)), len(other.commands(9))) == (1, 0)
 
 
-@pytest.mark.parametrize("url", ["http://u:hunter2@host", "mqtt://u:hunter2@host:port", "mqtt://u:hunter2/x@host"])
+@pytest.mark.parametrize(
+    "url", ["http://u:hunter2@host", "mqtt://u:hunter2@host:port", "mqtt://u:hunter2/x@host", "mqtt://u:hunter2@a..b"]
+)
 def test_a_bad_broker_address_is_refused_without_its_password(url):
     with pytest.raises(InputError) as refusal:
         BrokerAddress.parse(url)
