@@ -17,6 +17,7 @@ LINK_LIFE = 24 * 3600  # s
 SESSION_LIFE = 7 * 24 * 3600  # s
 LONGEST_NAME = 100
 MOSQUITTO_ROUNDS, MOSQUITTO_SALT = 101, 12  # and bytes: as mosquitto_passwd has them
+BROKER_PASSWORD = "broker-password"  # the file in the data folder with the server's own login to Mosquitto
 MIGRATIONS = [
     "CREATE TABLE secrets (hash BLOB PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, role TEXT NOT NULL,"
     " issued REAL NOT NULL, expires REAL)",

@@ -2,6 +2,7 @@
 
 import time
 
+LARGEST_MESSAGE = 65_536  # bytes, of anything but a frame
 MOST_MESSAGES = 200  # a second
 MOST_BYTES = 40_000_000  # a second
 BURST = 5.0  # s of either that may come at once, as after a stall of the network

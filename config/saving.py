@@ -2,6 +2,7 @@
 
 import codecs
 import copy
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from typing import Any
 
 from ruamel.yaml.scalarbool import ScalarBoolean
 
-from config.bulk import DEEPEST
+from config.bulk import DEEPEST, refuse_the_oversized
 from config.camera import HUB_NAME, LONGEST_SOURCE
 from config.errors import InputError
 from config.loading import parse
@@ -40,6 +41,7 @@ def document_of(path: Path, content: bytes) -> Document:
 def content_of(document: Document, path: Path, before: bytes | None) -> bytes:
     """The file that holds the document: what it held `before`, with only the differences rewritten."""
     new = _folded(document)
+    refuse_the_oversized(path, json.dumps(new, ensure_ascii=False).encode(errors="replace"))  # writing it takes long
     if before is None:
         return written(new).encode()
     marks = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.commands.options import Authority, TracksFile, VenueFile
+from app.commands.options import Authority, TracksFile, VenueFile, finite
 from app.progress import Progress
 from config.errors import InputError
 
@@ -18,7 +18,7 @@ def replay(
     token: Annotated[str | None, typer.Option(envvar="CROWDWARD_TOKEN", help="The camera's token.")] = None,
     ca: Authority = None,
     camera: Annotated[str | None, typer.Option(help="The camera to send as, if the venue has several.")] = None,
-    speed: Annotated[float, typer.Option(help="How many times as fast as real time.")] = 1.0,
+    speed: Annotated[float, typer.Option(callback=finite, help="How many times as fast as real time.")] = 1.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Push a tracks file at a running server, as an edge camera would."""

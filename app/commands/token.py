@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.access import Access, Role
+from app.access import BROKER_PASSWORD, Access, Role
 from config.errors import InputError
 
 DataFolder = Annotated[
@@ -25,7 +25,8 @@ def token(
     """Print a new token. It works at once, also on a server that is running."""
     from config.settings import load_settings
 
-    with closing(Access(load_settings(data=data).data)) as access:
+    folder = load_settings(data=data).data
+    with closing(Access(folder)) as access:
         if revoke:
             count = access.revoke(name, role)
             if not count:
@@ -35,3 +36,5 @@ def token(
             raise InputError(f"a new token needs --role: one of {', '.join(Role)}")
         else:
             print(access.link(name, role) if link else access.issue(name, role))
+    if not link and (folder / BROKER_PASSWORD).exists():
+        print("Mosquitto learns of this only once you run `crowdward broker-config` and reload it.", file=sys.stderr)

@@ -7,6 +7,7 @@ from functools import partial
 from math import inf
 
 from app.access import Identity, Role
+from app.allowance import LARGEST_MESSAGE
 from app.devices.dialects import Dialect, dialect_of
 from app.mqtt.link import Link
 from app.mqtt.topics import Grant
@@ -64,6 +65,8 @@ class Switchboard:
 
     def _hear(self, device: Device, topic: str, payload: bytes) -> None:
         try:
+            if len(payload) > LARGEST_MESSAGE:
+                raise InputError(f"it is larger than {LARGEST_MESSAGE:,} bytes")
             with self._turn() as (controller, now):
                 if report := self._dialects[device].hear(payload, controller.told(device)):
                     controller.hear(device, report, now)

@@ -23,7 +23,7 @@ from amqtt.mqtt.publish import PublishPacket
 
 from app import logs, tls
 from app.access import Access, Identity
-from app.allowance import Allowance
+from app.allowance import LARGEST_MESSAGE, Allowance
 from app.connections import Listener
 from app.mqtt.setup import Setup
 from app.mqtt.streams import LARGEST_BACKLOG, Reader, Writer
@@ -33,7 +33,6 @@ from app.server.workers import Seldom
 log = logging.getLogger(__name__)
 
 CONNECT_WITHIN = 10.0  # s
-SMALL = 65_536  # bytes: the most before a client has logged in, and what never waits for the server to read on
 MOST_WAITING = 8  # messages of one client that are read ahead
 MOST_FILTERS = 5000  # that one client subscribes to
 SERVERS_BACKLOG = 200_000_000  # bytes: it is dropped only if it hangs, as large frames wait for it
@@ -102,7 +101,7 @@ class GuardedBroker(Broker):  # type: ignore[misc]
 
     async def _admit(self, session: Any, who: Identity | None, size: int) -> None:
         """Before each packet. A flood is cut off: read slowly, its old frames would pass for new ones."""
-        limit = self._setup.largest_message + SMALL if session else SMALL  # with room for the topic
+        limit = LARGEST_MESSAGE + (self._setup.largest_frame if session else 0)  # the first leaves room for the topic
         if size > limit:
             self._warn(who, "An MQTT client was dropped for a message of %d bytes; the limit is %d", size, limit)
             raise ValueError("too large")
@@ -150,7 +149,7 @@ class GuardedBroker(Broker):  # type: ignore[misc]
         """At once and at QoS 0, so that no client waits in a queue behind another, and nothing is sent again."""
         if not await self._topic_filtering(session, topic, Action.PUBLISH):  # amqtt does not ask this of a last will
             return
-        while len(data) > SMALL and self._to_server and self._to_server.backlog > LARGEST_BACKLOG:
+        while len(data) > LARGEST_MESSAGE and self._to_server and self._to_server.backlog > LARGEST_BACKLOG:
             await asyncio.sleep(WAIT)
         matches = (readers for wanted, readers in self._subscriptions.items() if self._matches(topic, wanted))
         packet = PublishPacket.build(topic, data, None, False, 0, False).to_bytes()

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from app.access import PEOPLE, Identity, Role, mosquitto_hash
+from app.access import BROKER_PASSWORD, PEOPLE, Identity, Role, mosquitto_hash
+from app.allowance import LARGEST_MESSAGE
 from app.connections import MOST_CONNECTIONS
 from app.mqtt.topics import Topics
-from app.server.intake import LARGEST_MESSAGE
 from config.errors import InputError
 from config.settings import BrokerAddress
 from detection.frame import LARGEST_FRAME
@@ -23,7 +23,7 @@ Logins = dict[Identity, str]  # with the hash of each one's token
 
 def servers_password(data: Path) -> str:
     """The same each time, so that a running server outlasts a reload of Mosquitto."""
-    path = data / "broker-password"
+    path = data / BROKER_PASSWORD
     if not path.exists():
         path.touch(mode=0o600)
     if not (password := path.read_text().strip()):

@@ -10,6 +10,6 @@ class Setup:
     servers_socket: int  # another, on loopback and without TLS, where the server need not queue behind anyone
     server_password: str
     data: Path
-    largest_message: int
+    largest_frame: int
     tls_cert: Path | None
     tls_key: Path | None

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from app.allowance import LARGEST_MESSAGE
 from app.server.desk import Desk
 from app.server.frames import Frames
 from app.server.metrics import Metrics
@@ -17,7 +18,6 @@ from detection.scene import Scene
 
 log = logging.getLogger(__name__)
 
-LARGEST_MESSAGE = 65_536  # bytes, of anything but a frame
 KINDS: dict[str, Kind] = {"gates": "gate", "signs": "sign"}
 Message = TypeVar("Message", bound=BaseModel)
 

@@ -14,9 +14,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.access import Access, Identity, Role
-from app.allowance import Allowance
+from app.allowance import LARGEST_MESSAGE, Allowance
 from app.editor.media import LARGEST_PLAN, LARGEST_VIDEO
-from app.server.intake import LARGEST_MESSAGE
 from config.bulk import LARGEST_FILE
 from config.drawing import dxf
 from config.settings import Settings

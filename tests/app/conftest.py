@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.app.corridor import VENUE
 from tests.app.running import Mosquitto, Server
 
 
@@ -30,3 +31,12 @@ def serve_for_module(tmp_path_factory):
 def mosquitto(tmp_path):
     with closing(Mosquitto(tmp_path).start()) as broker:
         yield broker
+
+
+@pytest.fixture(scope="module")
+def brokered(serve_for_module, tmp_path_factory):
+    """A server of the corridor on its own Mosquitto."""
+    with closing(Mosquitto(tmp_path_factory.mktemp("mosquitto")).start()) as broker:
+        server = serve_for_module(VENUE, "--broker", broker.url)
+        server.mosquitto = broker
+        yield server

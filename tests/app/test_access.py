@@ -1,6 +1,5 @@
 """Every route, socket and topic against every role. A new route fails here until it has its line in the table."""
 
-from contextlib import closing
 from unittest import mock
 
 import pytest
@@ -13,7 +12,7 @@ from app.web.application import application
 from config.loading import load_venue
 from tests.app.corridor import VENUE
 from tests.app.in_process import crowdward
-from tests.app.running import Mosquitto, live, wait_for
+from tests.app.running import live, wait_for
 
 HOLDERS = {  # "camera" and "device" are those that a path or a topic names
     "viewer": ("viewer", "viewer"),
@@ -123,15 +122,7 @@ def server(serve_for_module):
     return serve_for_module(VENUE)
 
 
-@pytest.fixture(scope="module")
-def outside(serve_for_module, tmp_path_factory):
-    with closing(Mosquitto(tmp_path_factory.mktemp("mosquitto")).start()) as broker:
-        server = serve_for_module(VENUE, "--broker", broker.url, ready=False)
-        server.mosquitto = broker
-        yield server
-
-
-@pytest.fixture(params=["server", "outside"], ids=["embedded", "mosquitto"])
+@pytest.fixture(params=["server", "brokered"], ids=["embedded", "mosquitto"])
 def either(request):
     return request.getfixturevalue(request.param)
 

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed
 from app.allowance import BURST, MOST_BYTES, MOST_MESSAGES, Allowance
 from app.connections import MOST_CONNECTIONS, MOST_OF_A_MACHINE
 from tests.app.corridor import VENUE
-from tests.app.running import CROWDWARD, PATIENCE, Mosquitto, live, wait_for
+from tests.app.running import CROWDWARD, PATIENCE, live, wait_for
 
 MEMORY, CPU = 1_500_000_000, 10  # bytes and seconds, for a command; and for a server, on top of what it has used
 HALL = "walkable: [[0, 0], [40, 0], [40, 20], [0, 20]]\nexits: [{id: out, area: [[39, 0], [40, 0], [40, 20]]}]\n"
@@ -91,11 +91,8 @@ def server(serve_for_module):
 
 
 @pytest.fixture(scope="module")
-def outside(serve_for_module, tmp_path_factory):
-    with closing(Mosquitto(tmp_path_factory.mktemp("mosquitto")).start()) as broker:
-        server = capped(serve_for_module(VENUE, "--broker", broker.url))
-        server.mosquitto = broker
-        yield server
+def outside(brokered):
+    return capped(brokered)
 
 
 def frame(count):
@@ -117,6 +114,13 @@ def test_a_frame_past_a_limit_is_refused(server):
     ):
         answer = server.http.post("/cameras/top/detections", content=body)
         assert (answer.status_code, words in answer.json()["detail"]) == (status, True), answer.text
+
+
+def test_a_saved_venue_past_a_limit_is_refused(server):
+    source = server.get("/venue/source")
+    document = source["document"] | {"obstacles": [[[1, 1]] * 200_001]}
+    answer = server.http.put("/venue/source", json={"version": source["version"], "document": document})
+    assert answer.status_code == 422 and "more than 200,000 vertices" in answer.text
 
 
 def test_any_other_body_past_its_limit_is_refused_whether_or_not_it_gives_its_length(server):

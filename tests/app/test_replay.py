@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from app.allowance import MOST_MESSAGES
 from app.clients import MqttSender, Unreachable
 from app.replay import schedule
 from config.errors import InputError
@@ -77,6 +78,11 @@ def test_a_server_that_is_not_there_is_an_error(files):
     run = replay(files, "http", f"http://me:hunter2@127.0.0.1:{free_port()}", "--token", "t")
     message = run.communicate(timeout=PATIENCE)[1]
     assert (run.returncode, "cannot be reached" in message, "hunter2" in message) == (2, True, False)
+
+
+def test_a_quick_replay_stays_within_a_cameras_allowance(files):
+    times = [due for due, _ in schedule(read_tracks(files[1], hall()), None, 100)]
+    assert 1 < len(times) - 1 <= times[-1] * MOST_MESSAGES
 
 
 @pytest.mark.parametrize("speed", [0.25, 1, 2])

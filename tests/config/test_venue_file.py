@@ -149,6 +149,11 @@ FAULTS = [  # what is replaced, by what, and how the message goes on after the f
     ("[street, street, garden]", str(["street"] * 257), 'event "curtain" names 257 targets in "to": give at most 256'),
     (", covers: [[18, 0], [36, 0], [36, 18], [18, 18]]", "", 'camera "inner" needs "covers" or "calibration"'),
     ("name: Theatre foyer", "id: again", "is not valid YAML: found duplicate key"),
+    ("max_rate: 2.5", "max_rate: 1e39", 'gate "tickets" max_rate should lie between'),
+    ("free_speed: 1.2", "free_speed: true", "crowd free_speed should be a number"),
+    ("2027-05-01T19:00:00+02:00", "1809190800000", 'event "doors" at is centuries away'),
+    (GARDEN, f"[[{10**400}, 17], [25, 18], [25, 17]]", 'exit "garden" area must be WKT or a list'),
+    ("name: Theatre foyer", "name: !!python/object/apply:os.getpid []", "name should be a valid string"),
     ("name: Theatre foyer", "name: a: b", "is not valid YAML"),
 ]
 
@@ -183,9 +188,10 @@ def test_every_fault_is_reported_at_once_up_to_twenty(refusal):
         ("#" * 10_000_001, "is larger than 10 MB"),
         ("a: " + "[" * 5000, "nests deeper than 16 levels"),
         ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)), "has over 1,000,000"),
+        ("!!set a: 1", "does not fit its tag"),
         ("a: &a [*a]", "has over 1,000,000 values"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_no_venue_or_past_a_limit_is_refused(refusal, text, message):
     assert message in refusal(text)

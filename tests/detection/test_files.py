@@ -167,3 +167,13 @@ def test_people_take_defaults_for_what_is_left_out(saved):
 def test_a_faulty_person_is_named_with_their_line(saved, row, message):
     with pytest.raises(InputError, match=f"t.csv:3: {message}"):
         read_people(saved(f"x,y,id,target,speed,start\n1,1,a,,,\n{row}\n"), hall())
+
+
+def test_times_that_differ_only_by_rounding_are_one_frame(saved):
+    path = saved(f"time,x,y\n0,4,5\n1e-220,6,5\n0.3,4.2,5\n{0.1 + 0.2},6.2,5\n")
+    assert [len(xy) for _, _, xy in read_tracks(path, hall()).frames()] == [2, 2]
+
+
+def test_a_start_that_no_simulation_reaches_is_refused(saved):
+    with pytest.raises(InputError, match=r"t\.csv:2: start 1e\+200 is not seconds"):
+        read_people(saved("x,y,start\n4,5,1e200\n"), hall())
