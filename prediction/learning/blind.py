@@ -18,6 +18,7 @@ MATCH = 2.0  # m within which a new track is someone carried on, plus
 MATCH_GROWTH = 0.5  # m for each second that they were out of view
 GRACE = 5.0  # s for which someone may fail to reappear where the model has them, plus
 GRACE_GROWTH = 0.5  # s for each second that they were out of view
+SETTLING = 3.0  # s that a detector may take to find the people who were there when its camera came live
 
 
 class Blind:
@@ -28,6 +29,7 @@ class Blind:
         self.people = np.zeros(0, PERSON)
         self._clocks = np.zeros((0, 2))  # s out of view, and s overdue
         self._seen = site.grid.walkable
+        self._settled_at = np.full(site.grid.size, -np.inf)
 
     def inherit(self, old: "Blind", counterparts: Counterparts) -> None:
         """Whoever has lost their target, or their seat, makes for the nearest exit."""
@@ -75,7 +77,9 @@ class Blind:
         seen, was_seen, self._seen = sighting.view.scales.seen, self._seen, sighting.view.scales.seen
         uncovered = seen & ~was_seen  # a camera is back
         on_floor = self.people["state"] <= STAYING
-        known, kept = sighting.new & uncovered[sighting.cells], ~(on_floor & uncovered[self.people["cell"]])
+        self._settled_at[uncovered] = sighting.time + SETTLING
+        known = sighting.new & (sighting.time <= self._settled_at[sighting.cells])
+        kept = ~(on_floor & uncovered[self.people["cell"]])
 
         for target in np.flatnonzero(self._site.ground.targets["holds"]):
             out = sighting.new & (self._site.router.open.potential[target, sighting.cells] < REACHED)

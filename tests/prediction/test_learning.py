@@ -201,3 +201,15 @@ def test_tracks_that_break_off_in_an_audience_are_no_arrivals():
         return xy
 
     assert watch(site, script, 60).situation().sources == []
+
+
+def test_people_whom_a_returning_camera_finds_one_by_one_are_no_arrivals():
+    site = corridor(30, 8, cameras=[{"id": "only", "covers": box(0, 0, 30, 8)}])
+    standing = np.column_stack([np.full(9, 1.5), 0.5 + 0.8 * np.arange(9)])
+
+    def script(time):
+        return np.where(np.arange(9)[:, None] < 3 * (time - 4), standing, np.nan)
+
+    forecaster = watch(site, script, 8, cameras=lambda time: frozenset(["only"] * (time >= 5)))
+    assert len(forecaster.situation().xy) == 9
+    assert not forecaster.situation().sources
