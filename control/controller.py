@@ -160,7 +160,8 @@ class Controller:
 
     def order(self, device: Device, order: Order, now: Moment) -> None:
         permit = self.rules.permit_order(device, order, self.standing(now))
-        self._act("order", order.by, now, kind=device.kind, device=device.id, override=order.override)
+        what = {"kind": device.kind, "device": device.id} | order.state.as_json()
+        self._act("order", order.by, now, **what, reason=order.reason, override=order.override)
         self._carry_out(order, permit, now)
 
     def _carry_out(self, order: Order, permit: Permit, now: Moment) -> None:
@@ -230,7 +231,7 @@ class Controller:
         self._note("withdrawal", now, by=by, alert=number)
 
     def _answer(self, what: str, alert: Alert, by: str, now: Moment) -> Alert:
-        self._note(what, now, by=by, alert=alert.id)
+        self._note(what, now, by=by, alert=alert.id, message=alert.cause.message)
         return alert
 
     # The steps of a tick

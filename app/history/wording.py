@@ -11,13 +11,12 @@ SENTENCES = {
     "gap": "{entries} entries before this were lost, while the disk refused them",
     "venue": "Venue version {version} is in force",
     "release": "Released {kind} {device}",
-    "order": "Gave {kind} {device} an order",
     "approval": "Approved proposal {proposal}",
     "rejection": "Rejected proposal {proposal}",
-    "acknowledgement": "Acknowledged alert {alert}",
-    "shelving": "Shelved alert {alert}",
-    "unshelving": "Took alert {alert} off the shelf",
-    "report": "Reported alert {alert}",
+    "acknowledgement": "Acknowledged alert {alert}: {message}",
+    "shelving": "Shelved alert {alert}: {message}",
+    "unshelving": "Took alert {alert} off the shelf: {message}",
+    "report": "Reported alert {alert}: {message}",
     "withdrawal": "Closed report {alert}",
     "shift": "Shifted {event} by {shift:g} s",
     "sign_in": "Signed in as {role}",
@@ -55,6 +54,8 @@ def describe(entry: Entry) -> str:
             return f"Found {setting(data)}"
         case "proposal":
             return f"Proposed {'; '.join(map(setting, data['changes']))}"
+        case "order":
+            text = f"Ordered {setting(data)}"
         case kind if kind in SWITCHES:
             text = SWITCHES[kind][data["active"]]
         case kind if kind in SENTENCES:

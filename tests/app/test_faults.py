@@ -131,7 +131,7 @@ def test_on_a_full_disk_orders_act_and_say_that_they_are_not_stored_until_there_
         expect(page.locator("#alerts")).to_contain_text("Cleared", ignore_case=True)
     wait_for(lambda: not troubles(server))
     assert server.get("/venue/source") == source
-    assert "Gave sign fork an order" in [entry["text"] for entry in server.get("/journal?from=0&to=1e10")]
+    assert "Ordered sign fork: route to east" in [entry["text"] for entry in server.get("/journal?from=0&to=1e10")]
 
 
 def test_a_clock_that_steps_is_reported_expires_nothing_and_never_turns_the_journal_back(server):
