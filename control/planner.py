@@ -104,9 +104,10 @@ class Planner:
                     lead = leads[zone]
                     when = f"is forecast to turn critical in {lead:.0f} s" if lead else "is at its critical density"
                     reason = (
-                        f"{zone} {when}. With {_words(changes)}, the time spent above critical falls from "
-                        f"{without.harm:.0f} to {trial.harm:.0f} person-seconds, and the zone's peak goes from "
-                        f"{without.peaks[zone]:.1f} to {trial.peaks[zone]:.1f} persons/m2"
+                        f"{zone} {when}. With {_words(changes)}, its peak goes from {without.peaks[zone]:.1f} to "
+                        f"{trial.peaks[zone]:.1f} persons/m2, and its time above critical from "
+                        f"{without.harms[zone]:.0f} to {trial.harms[zone]:.0f} person-seconds "
+                        f"(on the whole floor, from {without.harm:.0f} to {trial.harm:.0f})"
                     )
                     return Plan(self.outlook.basis, changes, without, trial, reason, zone, lead)
         return None
