@@ -129,6 +129,7 @@ function revoke({ name, role }, user, changed) {
     title: `Revoke ${name}?`,
     body: [
       h("p", {}, `Every token, link and sign-in of this ${role} stops working at once. `, effect),
+      effect && h("p", {}, "An outside broker learns of it only when you run crowdward broker-config and reload it."),
       name === user.name && role === user.role && h("p", { class: "caution" }, "This is you: you will be signed out."),
     ],
     confirm: "Revoke",
