@@ -79,9 +79,13 @@ class Notifier:
             for option, urls in (("notify", settings.notify), ("escalate", settings.escalate))
         )
         self._called: dict[int, float] = {}  # for each alert that was sent, which call of it
+        self._crowded: set[str] = set()  # zones with a measured alert
         self._proposed = -PROPOSALS_EVERY
 
     def take(self, entries: Iterable[Entry]) -> None:
+        entries = list(entries)
+        for alert in (entry.data for entry in entries if entry.kind == "alert" and entry.data["kind"] == "density"):
+            (self._crowded.add if alert["open"] else self._crowded.discard)(alert["zone"])
         for entry in entries:
             if entry.kind == "alert":
                 self._alert(entry.data)
@@ -100,7 +104,8 @@ class Notifier:
     def _alert(self, alert: dict[str, Any]) -> None:
         channels = self._everyone + (self._seniors if alert["escalation"] else [])
         if not alert["open"]:
-            if self._called.pop(alert["id"], None) is not None:
+            came_true = alert["kind"] == "forecast" and alert["zone"] in self._crowded  # which is no all-clear
+            if self._called.pop(alert["id"], None) is not None and not came_true:
                 self._send(channels, "cleared", alert["message"], "success")
         elif not (alert["shelved"] or alert["acknowledged"]) and self._called.get(alert["id"]) != alert["called"]:
             self._called[alert["id"]] = alert["called"]

@@ -163,7 +163,9 @@ export class Feed {
   #takeAlerts(alerts) {
     const view = this.view();
     const open = new Set(alerts.map((alert) => alert.id));
-    const gone = this.alerts.filter((alert) => !open.has(alert.id));
+    // A forecast that has come true is no all-clear.
+    const crowded = new Set(alerts.filter((alert) => alert.kind === "density").map((alert) => alert.zone));
+    const gone = this.alerts.filter(({ id, kind, zone }) => !open.has(id) && !(kind === "forecast" && crowded.has(zone)));
     if (view) this.cleared = [...gone.map((alert) => ({ ...alert, closed: view.now })), ...view.cleared];
     this.alerts = alerts;
   }

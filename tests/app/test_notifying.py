@@ -51,6 +51,20 @@ def test_everyone_hears_of_each_call_and_the_seniors_only_of_those_that_went_una
     assert webhook.heard["/senior"] == webhook.heard["/all"][1:]
 
 
+def test_a_forecast_that_comes_true_is_not_announced_as_cleared(webhook):
+    rig = Rig()
+    rig.foresee(2, warning=30.0, critical=30.0)
+    rig.peaks["a"] = 4.5
+    rig.run(3)
+    assert rig.alerts("forecast", "density") == [("density", "a", "critical")]
+    rig.control.report(None, "warning", "The end", "ana", rig.now)
+    rig.collect()
+    with closing(Notifier(Settings(notify=f"{webhook.url}/all"), "Hall")) as notifier:
+        notifier.take(rig.entries)
+        wait_for(lambda: ("Hall: warning", "ana reports: The end") in webhook.heard.get("/all", []))
+    assert [title for title, _ in webhook.heard["/all"]] == ["Hall: critical", "Hall: critical", "Hall: warning"]
+
+
 def test_a_failing_service_alerts_until_it_works_and_its_address_is_never_shown(serve, webhook):
     webhook.status = 500
     server = serve(VENUE, "--notify", f"{webhook.url}/s3cret", ready=False)
