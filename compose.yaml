@@ -26,7 +26,7 @@ services:
     volumes: [{<<: *venue, read_only: true}, "data:/data", "broker:/broker", "login:/login"]
 
   mosquitto:
-    image: eclipse-mosquitto:2
+    image: eclipse-mosquitto:2.0
     restart: unless-stopped
     command: [mosquitto, -c, /broker/mosquitto.conf]
     ports: ["1883:1883"] # for gates, signs and other cameras
