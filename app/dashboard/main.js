@@ -33,7 +33,7 @@ function signIn() {
 }
 
 onkeydown = (event) => {
-  if (!event.altKey || event.ctrlKey || event.repeat || document.querySelector("dialog")) return;
+  if (!event.altKey || event.ctrlKey || event.repeat || document.querySelector("dialog[open]")) return;
   const key = event.code.match(/^Key(.)$/)?.[1];
   const control = document.querySelector(`[aria-keyshortcuts="Alt+${key}"]`);
   if (!(control instanceof HTMLElement) || !control.checkVisibility()) return;

@@ -25,7 +25,7 @@ async function admitted() {
 /** @param {Editor} editor @param {KeyboardEvent} event */
 function press(editor, event) {
   const target = /** @type {HTMLElement} */ (event.target);
-  if (document.querySelector("dialog") || target.matches("select, input:not([type=checkbox], [type=file])")) return;
+  if (document.querySelector("dialog[open]") || target.matches("select, input:not([type=checkbox], [type=file])")) return;
   const { draft, selected } = editor;
   const key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey) {
