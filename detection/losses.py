@@ -60,7 +60,8 @@ class Losses:
     def inherit(self, old: "Losses") -> None:
         """Counts over other floor would show a fall that is none. But people who are hidden stay so."""
         if old.hiding or np.array_equal(old._middle.edges, self._middle.edges):
-            vars(self).update(vars(old), _middle=self._middle)
+            vars(self).update(vars(old), _middle=self._middle, _threshold=self._threshold)
+            self._on_threshold = np.zeros(len(self._tracks), bool)
 
     def update(self, crowd: Crowd) -> None:
         inside = covered(self._middle, 0, crowd.xy)

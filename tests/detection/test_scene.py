@@ -2,10 +2,13 @@ import json
 
 import numpy as np
 import pytest
+import shapely
 from scipy.spatial.distance import cdist
 
 from config.errors import InputError
+from detection.crowd import Crowd
 from detection.frame import Frame, parse_frame
+from detection.losses import Losses
 from detection.scene import Scene
 from tests.detection.scenes import Lens, box, hall
 
@@ -198,6 +201,18 @@ def test_a_queue_that_shrinks_through_an_exit_is_not_saturation_though_its_track
         xy, ids = np.column_stack([x, 2 + number % 8]), (number + 100 * (served > 0)).astype(str)
         scene.accept("all", frame(xy[here], list(ids[here])), t)
         assert not scene.crowd_at(t, t).saturated
+
+
+def test_a_track_that_ends_where_a_save_has_put_an_exit_has_walked_out():
+    """The camera is saturated at the save, so its tally is kept."""
+    view, still = shapely.box(0, 0, 10, 12), np.zeros((1, 2))
+    old, new = Losses(hall(), view), Losses(hall(exits=[{"id": "west", "area": box(0, 0, 1, 12)}]), view)
+    old.update(Crowd(0.0, np.array([7]), np.array([[2.5, 6.0]]), still))
+    old._owed = 5.0
+    new.inherit(old)
+    new.update(Crowd(0.25, np.array([7]), np.array([[2.5, 6.0]]), still))
+    new.update(Crowd(0.5, np.array([8]), np.array([[7.0, 6.0]]), still))
+    assert new.hiding and new._crossed == -1
 
 
 def test_a_box_in_a_mask_is_nobody():
