@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.app.browsing import chromium
 from tests.app.corridor import VENUE
 from tests.app.running import Mosquitto, Server
 
@@ -25,6 +26,12 @@ def serve(tmp_path_factory):
 @pytest.fixture(scope="module")
 def serve_for_module(tmp_path_factory):
     yield from _servers(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from app.access import Access
 from control.states import TTL
-from tests.app.browsing import Visit, chromium
+from tests.app.browsing import Visit
 from tests.app.corridor import CRUSH, FEW, VENUE
 from tests.app.running import wait_for
 
@@ -32,12 +32,6 @@ ODD_VENUE = (
 )
 PERSON, HATCH, RED = (242, 246, 252), (100, 98, 118), (250, 70, 85)
 RIGHT_HALF = (0.5, 0, 1, 1)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

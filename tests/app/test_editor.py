@@ -16,7 +16,6 @@ from playwright.sync_api import expect
 from app.access import Access
 from config.loading import load_venue
 from detection.counting.lesson import Lesson
-from tests.app.browsing import chromium
 from tests.app.editing import Editing, place
 from tests.app.running import COMPILING, free_port, wait_for
 from tests.detection.scenes import SIZE, Lens, box
@@ -47,12 +46,6 @@ timetable:
 crowd: {free_speed: 1.2}
 """
 SHOWN = (-2, -2, 27, 14.5)  # the floor, and the room that is left round it
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.access import Access
-from tests.app.browsing import Visit, chromium
+from tests.app.browsing import Visit
 from tests.app.corridor import CRUSH, VENUE
 from tests.app.running import COMPILING, PATIENCE, Server, wait_for
 from tests.detection.scenes import Lens, plan, walkers
@@ -49,12 +49,6 @@ def control_goes_on(request):
         wait_for(lambda: len(server.gate.heard("gates/entry/command")) > heard, "the lease to be renewed")
         assert {command["state"] for command in server.gate.heard("gates/entry/command")} == {"closed"}
         assert [alert["id"] for alert in server.alerts("density")] == [server.alert]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def switch(server, **faults):
